@@ -1,0 +1,62 @@
+package hosts
+
+import (
+	"net/netip"
+
+	"github.com/bylaw/bylaw/internal/fold"
+)
+
+const localhost = "localhost"
+
+var (
+	loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	metadata = netip.AddrFrom4([4]byte{169, 254, 169, 254})
+)
+
+// implied holds the names that count as an address whatever DNS says.
+var implied = func() (names fold.Map[netip.Addr]) {
+	*names.Put(localhost) = loopback
+	for _, name := range []string{
+		"metadata", "metadata.google.internal", "metadata.goog", // Google Cloud
+		"instance-data", "instance-data.ec2.internal", // AWS
+		"data-server", // CloudStack
+		"metadata.exoscale.com", "api.metadata.cloud.ibm.com", "metadata.tencentyun.com",
+	} {
+		*names.Put(name) = metadata
+	}
+	return names
+}()
+
+func (t *Target) implyAddress() {
+	if addr := implied.Find(t.hash, t.Name); addr != nil {
+		t.Addr = *addr
+	} else if t.dots>>len(localhost)&1 != 0 && fold.Equal(t.Name[len(t.Name)-len(localhost):], localhost) {
+		t.Addr = loopback
+	}
+}
+
+var (
+	nat64      = netip.MustParsePrefix("64:ff9b::/96")
+	sixToFour  = netip.MustParsePrefix("2002::/16")
+	localNAT64 = netip.MustParsePrefix("64:ff9b:1::/48")
+)
+
+// Embedded returns the IPv4 address that NAT64 or 6to4 carries an address to, or
+// else the address itself. Under the prefix for local NAT64 the layout is the
+// operator's choice, so the result is only the usual one, and not certain.
+func Embedded(addr netip.Addr) (inner netip.Addr, certain bool) {
+	if addr.Is4() {
+		return addr, true
+	}
+	bytes := addr.As16()
+	last := netip.AddrFrom4([4]byte(bytes[12:]))
+	switch {
+	case sixToFour.Contains(addr):
+		return netip.AddrFrom4([4]byte(bytes[2:6])), true
+	case nat64.Contains(addr):
+		return last, true
+	case localNAT64.Contains(addr) && !last.IsUnspecified():
+		return last, false
+	}
+	return addr, true
+}

@@ -1,0 +1,259 @@
+package hosts
+
+import (
+	"iter"
+	"math/bits"
+	"net/netip"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+)
+
+// Item is an entry on one of a table's 64 allow lists or 64 deny lists.
+type Item struct {
+	Entry
+	List int
+	Deny bool
+}
+
+// Table says, in one lookup, which of its lists have an entry for a target.
+// Each distinct item has a slot: a number by which the caller keeps its own data.
+type Table struct {
+	names, domains fold.Map[*node]
+	// Bit i is set when a domain has i bytes; bit 63 for all longer ones too.
+	domainLengths uint64
+	blocks        Blocks[*node]
+	everyHost     *node
+	// Slots is how many slots there are.
+	Slots int
+}
+
+// node is one entry. The entries that match a host form a chain, most specific first.
+type node struct {
+	allow, deny uint64
+	next        *node
+	first       uint32 // slots: the allow bits, then the deny bits
+	port        uint16
+}
+
+// NewTable indexes items, and returns the slot of each.
+func NewTable(items []Item) (t *Table, slots []int) {
+	t = &Table{}
+	nodes := make(map[Entry]*node, len(items))
+	blocks := map[netip.Prefix]*node{}
+	owners := make([]*node, len(items))
+	for i, item := range items {
+		n := nodes[item.Entry]
+		if n == nil {
+			n = &node{port: item.Port}
+			nodes[item.Entry] = n
+			t.insert(item.Entry, n, blocks)
+		}
+		if owners[i] = n; item.Deny {
+			n.deny |= 1 << item.List
+		} else {
+			n.allow |= 1 << item.List
+		}
+	}
+	t.blocks = NewBlocks(blocks)
+	t.link()
+	for _, n := range nodes {
+		n.first = uint32(t.Slots)
+		t.Slots += bits.OnesCount64(n.allow) + bits.OnesCount64(n.deny)
+	}
+	slots = make([]int, len(items))
+	for i, item := range items {
+		slots[i] = owners[i].slot(item.List, item.Deny)
+	}
+	return t, slots
+}
+
+// insert chains a node to those that differ only in their port.
+func (t *Table) insert(e Entry, n *node, blocks map[netip.Prefix]*node) {
+	switch {
+	case e.Block.IsValid():
+		n.next, blocks[e.Block] = blocks[e.Block], n
+	case e.Name == "":
+		n.next, t.everyHost = t.everyHost, n
+	case e.Subdomains:
+		t.domainLengths |= 1 << min(len(e.Name), 63)
+		head := t.domains.Put(e.Name)
+		n.next, *head = *head, n
+	default:
+		head := t.names.Put(e.Name)
+		n.next, *head = *head, n
+	}
+}
+
+// link continues each chain with the entries around it.
+func (t *Table) link() {
+	t.names.Trim()
+	t.domains.Trim()
+	join := func(n, around *node) {
+		for n.next != nil {
+			n = n.next
+		}
+		n.next = around
+	}
+	for _, m := range []*fold.Map[*node]{&t.names, &t.domains} {
+		for name, head := range m.All() {
+			_, dots := scan(name)
+			join(*head, t.above(name, dots))
+		}
+	}
+	for _, b := range t.blocks {
+		if b.parent >= 0 {
+			join(b.value, t.blocks[b.parent].value)
+		} else {
+			join(b.value, t.everyHost)
+		}
+	}
+}
+
+// above returns the chain of the longest domain that a name is below.
+func (t *Table) above(name string, dots uint64) *node {
+	// The mask of dots covers only the end of a long name.
+	for rest := name; len(rest) > 63 && t.domainLengths>>63 != 0; {
+		_, rest, _ = strings.Cut(rest, ".")
+		if head := t.domains.Get(rest); head != nil {
+			return *head
+		}
+	}
+	for candidates := dots & t.domainLengths; candidates != 0; {
+		length := bits.Len64(candidates) - 1
+		if head := t.domains.Get(name[len(name)-length:]); head != nil {
+			return *head
+		}
+		candidates &^= 1 << (length & 63)
+	}
+	return t.everyHost
+}
+
+// Hits is the lists that have an entry for a target, as bits.
+type Hits struct {
+	Allow, Deny uint64
+	chain       *node
+}
+
+// Find matches a target. An allow needs the host itself and a known port; a deny
+// also matches an unknown port, and any resolved or embedded address.
+func (t *Table) Find(target *Target) Hits {
+	var chain *node
+	if target.Literal {
+		chain = t.around(target.Addr)
+	} else if head := t.names.Find(target.hash, target.Name); head != nil {
+		chain = *head
+	} else {
+		chain = t.above(target.Name, target.dots)
+	}
+	hits := chain.hits(target.Port)
+	if len(t.blocks) > 0 && target.HasAddresses() {
+		for chain := range t.addressChains(target) {
+			hits.Deny |= chain.hits(target.Port).Deny
+		}
+	}
+	return hits
+}
+
+// FindAddress matches one address, as if it were the host.
+func (t *Table) FindAddress(addr netip.Addr, port uint16) Hits { return t.around(addr).hits(port) }
+
+func (t *Table) around(addr netip.Addr) *node {
+	if chain := t.blocks.Longest(addr); chain != nil {
+		return chain
+	}
+	return t.everyHost
+}
+
+func (t *Table) addressChains(target *Target) iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		for addr := range target.Addresses() {
+			if !yield(t.blocks.Longest(addr)) {
+				return
+			}
+			if inner, _ := Embedded(addr); inner != addr && !yield(t.blocks.Longest(inner)) {
+				return
+			}
+		}
+	}
+}
+
+func (n *node) hits(port uint16) Hits {
+	h := Hits{chain: n}
+	for ; n != nil; n = n.next {
+		allow, deny := n.at(port)
+		h.Allow, h.Deny = h.Allow|allow, h.Deny|deny
+	}
+	return h
+}
+
+func (n *node) at(port uint16) (allow, deny uint64) {
+	switch {
+	case n.port == 0 || n.port == port:
+		return n.allow, n.deny
+	case port == 0:
+		return 0, n.deny
+	}
+	return 0, 0
+}
+
+func (n *node) slot(list int, deny bool) int {
+	below := uint64(1)<<(list&63) - 1
+	if deny {
+		return int(n.first) + bits.OnesCount64(n.allow) + bits.OnesCount64(n.deny&below)
+	}
+	return int(n.first) + bits.OnesCount64(n.allow&below)
+}
+
+// Allowing returns the slot of the most specific entry behind a bit of Allow.
+func (h Hits) Allowing(list int, port uint16) int {
+	for n := h.chain; ; n = n.next {
+		if allow, _ := n.at(port); allow>>(list&63)&1 != 0 {
+			return n.slot(list, false)
+		}
+	}
+}
+
+// Denying returns the slot of the first entry behind a bit of Deny that the
+// filter, if there is one, accepts. It returns -1 for none.
+func (t *Table) Denying(h Hits, list int, target *Target, filter func(slot int) bool) int {
+	slot := h.chain.denying(list, target.Port, filter)
+	if slot < 0 {
+		for chain := range t.addressChains(target) {
+			if slot = chain.denying(list, target.Port, filter); slot >= 0 {
+				break
+			}
+		}
+	}
+	return slot
+}
+
+func (n *node) denying(list int, port uint16, filter func(slot int) bool) int {
+	for ; n != nil; n = n.next {
+		if _, deny := n.at(port); deny>>(list&63)&1 != 0 && (filter == nil || filter(n.slot(list, true))) {
+			return n.slot(list, true)
+		}
+	}
+	return -1
+}
+
+// Near returns the slot of an allow entry that just misses a name: by its port,
+// by being its parent or its "www", or by covering only its subdomains. It
+// returns -1 for none.
+func (t *Table) Near(name string, list int) int {
+	heads := []**node{t.names.Get(name), t.domains.Get(name), t.names.Get("www." + name)}
+	for _, parent, found := strings.Cut(name, "."); found; _, parent, found = strings.Cut(parent, ".") {
+		heads = append(heads, t.names.Get(parent), t.domains.Get(parent))
+	}
+	for _, head := range heads {
+		if head == nil {
+			continue
+		}
+		for n := *head; n != nil; n = n.next {
+			if n.allow>>list&1 != 0 {
+				return n.slot(list, false)
+			}
+		}
+	}
+	return -1
+}

@@ -1,0 +1,70 @@
+package hosts
+
+import (
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+)
+
+// ParseURL reads an absolute URL, and returns what follows its host and port.
+func (t *Target) ParseURL(s string) (rest string, flaw Flaw) {
+	scheme, rest, flaw := t.parseURL(s)
+	if t.Port == 0 {
+		t.Port = defaultPort(scheme)
+	}
+	return rest, flaw
+}
+
+func (t *Target) parseURL(s string) (scheme, rest string, flaw Flaw) {
+	// Browsers drop these characters, and other parsers refuse or keep them.
+	if !fold.Plain(s, 0) && strings.ContainsFunc(s, isControl) || strings.HasSuffix(s, " ") {
+		return "", "", badURLCharacter
+	}
+	colon := strings.IndexByte(s, ':')
+	if colon <= 0 || !strings.HasPrefix(s[colon:], "://") || !isScheme(s[:colon]) {
+		return "", "", noScheme
+	}
+	scheme, rest = s[:colon], s[colon+len("://"):]
+	end := 0
+	for end < len(rest) && rest[end] != '/' && rest[end] != '?' && rest[end] != '#' {
+		end++
+	}
+	host, rest := rest[:end], rest[end:]
+	if at := strings.LastIndexByte(host, '@'); at >= 0 {
+		if strings.ContainsFunc(host[:at], notUserinfo) {
+			return "", "", badUserinfo
+		}
+		host = host[at+1:]
+	}
+	if trimmed, emptyPort := strings.CutSuffix(host, ":"); emptyPort {
+		if _, _, twoPorts := cutPort(trimmed); !twoPorts {
+			host = trimmed
+		}
+	}
+	return scheme, rest, t.parseHost(host, false)
+}
+
+func isControl(r rune) bool { return r < ' ' || r == 0x7f }
+
+func isScheme(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c|0x20-'a' > 'z'-'a' && (i == 0 || c-'0' > 9 && c != '+' && c != '-' && c != '.') {
+			return false
+		}
+	}
+	return true
+}
+
+func notUserinfo(r rune) bool {
+	return r >= 0x80 || classes[r] == isBad && !strings.ContainsRune("~%!$&'()*+,;=", r)
+}
+
+func defaultPort(scheme string) uint16 {
+	switch {
+	case scheme == "https", fold.Equal(scheme, "https"), fold.Equal(scheme, "wss"):
+		return 443
+	case fold.Equal(scheme, "http"), fold.Equal(scheme, "ws"):
+		return 80
+	}
+	return 0
+}

@@ -1,0 +1,109 @@
+// Package text puts what users wrote into messages safely, and finds what they
+// probably meant.
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// MaxName is the most bytes in a name of any kind.
+const MaxName = 1024
+
+// Quote gives s in double quotes, escaped, and cut short if it is long.
+func Quote(s string) string {
+	const most = 160
+	if len(s) > most {
+		return strconv.Quote(strings.ToValidUTF8(s[:most], "")) + "..."
+	}
+	return strconv.Quote(s)
+}
+
+// Hidden reports whether a character does not show as itself: a control, a
+// line break, a direction mark or a zero-width character.
+func Hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// Visible writes the hidden characters of s as escapes.
+func Visible(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, Hidden) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if Hidden(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Line makes one safe line of free text.
+func Line(s string) string { return Visible(strings.Join(strings.Fields(s), " ")) }
+
+// Flaw says why s cannot be a name, or nothing if it can.
+func Flaw(s string) string {
+	switch {
+	case s == "":
+		return "is empty"
+	case len(s) > MaxName:
+		return fmt.Sprintf("is longer than the limit of %d bytes", MaxName)
+	case !utf8.ValidString(s):
+		return "is not UTF-8"
+	case strings.ContainsFunc(s, Hidden):
+		return "holds a control or invisible character"
+	}
+	return ""
+}
+
+// Nearest returns the choice that word most likely misspells, or nothing.
+func Nearest(word string, choices []string) string {
+	// Bounds keep a file full of mistakes from taking quadratic time.
+	if len(word) > 64 || len(choices) > 500 {
+		return ""
+	}
+	word = strings.ToLower(word)
+	best, least := "", max(1, min(3, (len(word)+3)/3))+1
+	for _, choice := range choices {
+		if max(len(choice)-len(word), len(word)-len(choice)) >= least {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if distance < least && distance < len(choice) {
+			best, least = choice, distance
+		}
+	}
+	return best
+}
+
+// Suggest ends a message about a wrong word with the nearest choice and, where
+// they are few, all the choices.
+func Suggest(word string, choices []string) string {
+	var hint string
+	if nearest := Nearest(word, choices); nearest != "" {
+		hint = "; did you mean " + Quote(nearest) + "?"
+	}
+	if len(choices) > 0 && len(choices) <= 20 {
+		hint += " (valid: " + Visible(strings.Join(choices, ", ")) + ")"
+	}
+	return hint
+}
+
+// Word returns the number of the fixed word that s spells in any letter case,
+// or -1.
+func Word(s string, words []string) int {
+	s = strings.TrimSpace(s)
+	return slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(s, word) })
+}

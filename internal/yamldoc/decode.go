@@ -1,0 +1,202 @@
+package yamldoc
+
+import (
+	"encoding"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Decoder fills structs from the nodes of one file.
+//
+// A field's key is its json tag. A []byte field takes any value, as JSON. The
+// tag bylaw holds options:
+//
+//	short  a single value in place of the struct goes into this field
+//	free   the value is free text: it may be empty, and is never two names run together
+type Decoder struct {
+	File     string
+	Problems *verdict.Problems
+	// Unsupported lists, by struct, the keys that this version cannot honour.
+	Unsupported map[reflect.Type][]string
+}
+
+// Decode fills the struct that into points at, and reports all that is wrong.
+// The keys in handled are the caller's own.
+func (d *Decoder) Decode(n *Node, into any, handled ...string) {
+	target := reflect.ValueOf(into).Elem()
+	if d.expect(n, "a document", mapping) {
+		d.fields(n, target, handled)
+	}
+}
+
+func (d *Decoder) report(n *Node, format string, args ...any) {
+	d.Problems.Add(verdict.InFile(d.File, n), format, args...)
+}
+
+func (d *Decoder) expect(n *Node, key string, want kind) bool {
+	switch {
+	case n.kind == want:
+		return true
+	case n.kind == broken:
+	case n.kind == null:
+		d.report(n, "%s has no value; give it one or remove it", key)
+	case n.kind == mapping && len(n.fields) == 1:
+		d.report(n, "%s needs %s, not %s; quote a value that has a colon and a space", key, want, n.kind)
+	default:
+		d.report(n, "%s needs %s, not %s", key, want, n.kind)
+	}
+	return false
+}
+
+func (d *Decoder) value(n *Node, v reflect.Value, key string, free bool) {
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		d.value(n, v.Elem(), key, free)
+	case reflect.Struct:
+		if short := shapeOf(v.Type()).short; short != nil && n.kind == scalar {
+			d.value(n, v.FieldByIndex(short.index), key, short.free)
+		} else if d.expect(n, key, mapping) {
+			d.fields(n, v, nil)
+		}
+	case reflect.Slice:
+		d.slice(n, v, key, free)
+	case reflect.Map:
+		if d.expect(n, key, mapping) {
+			v.Set(reflect.MakeMapWithSize(v.Type(), len(n.fields)))
+			for _, f := range n.fields {
+				item := reflect.New(v.Type().Elem()).Elem()
+				d.value(f.value, item, text.Quote(f.key.text), free)
+				v.SetMapIndex(reflect.ValueOf(f.key.text), item)
+			}
+		}
+	default:
+		if d.expect(n, key, scalar) {
+			d.scalar(n, v, key, free)
+		}
+	}
+}
+
+func (d *Decoder) slice(n *Node, v reflect.Value, key string, free bool) {
+	if v.Type().Elem().Kind() == reflect.Uint8 {
+		v.SetBytes(n.appendJSON(nil))
+		return
+	}
+	items := n.items
+	if n.kind != list {
+		items = []*Node{n}
+	}
+	if len(items) == 0 {
+		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	}
+	v.Grow(len(items))
+	v.SetLen(len(items))
+	for i, item := range items {
+		if item.runOn && !free && v.Type().Elem().Kind() == reflect.String {
+			d.report(item, "%s in %s looks like two names run together; add a comma between brackets, mend the indent, or quote it if it is one name",
+				text.Quote(item.text), key)
+		}
+		d.value(item, v.Index(i), key, free)
+	}
+}
+
+var (
+	yesWords = []string{"true", "yes", "on"}
+	noWords  = []string{"false", "no", "off"}
+)
+
+func (d *Decoder) scalar(n *Node, v reflect.Value, key string, free bool) {
+	switch v.Kind() {
+	case reflect.String:
+		if !free && strings.TrimSpace(n.text) == "" {
+			d.report(n, "%s has an empty value; give it one or remove it", key)
+		}
+		v.SetString(n.text)
+	case reflect.Bool:
+		yes := text.Word(n.text, yesWords) >= 0
+		if !yes && text.Word(n.text, noWords) < 0 {
+			d.report(n, "%s must be true or false, not %s", key, text.Quote(n.text))
+		}
+		v.SetBool(yes)
+	case reflect.Int:
+		number, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(n.text), ".0"))
+		if err != nil {
+			d.report(n, "%s must be a whole number with no unit, not %s", key, text.Quote(n.text))
+			return
+		}
+		v.SetInt(int64(number))
+	default:
+		if err := v.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(n.text)); err != nil {
+			d.report(n, "%s: %v", key, err)
+		}
+	}
+}
+
+func (d *Decoder) fields(n *Node, v reflect.Value, handled []string) {
+	shape := shapeOf(v.Type())
+	for i, f := range n.fields {
+		key := f.key.text
+		target := shape.byKey[key]
+		switch {
+		case target != nil:
+		case slices.Contains(handled, key):
+			d.expect(f.value, key, scalar)
+			continue
+		case slices.Contains(d.Unsupported[v.Type()], key):
+			d.report(f.key, "%s is not supported by this version of bylaw, which will not ignore it; remove it", text.Quote(key))
+			continue
+		default:
+			keys := slices.Concat(handled, shape.keys)
+			d.report(f.key, "unknown key %s%s", text.Quote(key), text.Suggest(key, keys))
+			// Reading it as the key that was meant avoids errors that only follow
+			// from the slip, and finds those inside it.
+			key = text.Nearest(key, keys)
+			if target = shape.byKey[key]; target == nil || n.field(key) != nil {
+				continue
+			}
+			n.fields[i].key, n.byKey = &Node{line: f.key.line, column: f.key.column, text: key}, nil
+		}
+		d.value(f.value, v.FieldByIndex(target.index), key, target.free)
+	}
+}
+
+// shape is what the tags of a struct say.
+type shape struct {
+	keys  []string
+	byKey map[string]*target
+	short *target
+}
+
+type target struct {
+	index []int
+	free  bool
+}
+
+var shapes sync.Map
+
+func shapeOf(t reflect.Type) *shape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape)
+	}
+	s := &shape{byKey: map[string]*target{}}
+	for _, f := range reflect.VisibleFields(t) {
+		key, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if key == "" || key == "-" {
+			continue
+		}
+		options := strings.Split(f.Tag.Get("bylaw"), ",")
+		s.keys = append(s.keys, key)
+		s.byKey[key] = &target{index: f.Index, free: slices.Contains(options, "free")}
+		if slices.Contains(options, "short") {
+			s.short = s.byKey[key]
+		}
+	}
+	shapes.Store(t, s)
+	return s
+}

@@ -1,0 +1,95 @@
+package verdict
+
+import "cmp"
+
+// Standing orders answers of the same effect: a decision names the lowest.
+type Standing uint8
+
+// The standings, first to last.
+const (
+	// Written is a rule that names the request.
+	Written Standing = iota
+	// Default is what a policy says of everything that it does not name.
+	Default
+	// Implied is an answer that no line gives by itself.
+	Implied
+)
+
+// Origin is what the rules of one list or setting have in common.
+type Origin struct {
+	Effect   Effect
+	Standing Standing
+	Code     Code
+	Policy   string
+	File     string
+	// Setting is the key that decisions give as their rule. Where it is empty,
+	// they give the entry's own text.
+	Setting string
+	// Explain words a decision. It runs only when someone asks for the message.
+	Explain func(Facts) string
+}
+
+// Facts is what an [Origin] words a decision from.
+type Facts struct {
+	Target string // the tool, host or model that was asked about
+	Detail uint32 // whatever else the deciding package noted
+	Entry  string // the rule as written
+}
+
+// Reason is one rule, compiled. Decisions point at it, so that making one
+// copies no text.
+type Reason struct {
+	origin       *Origin
+	entry        string
+	note         *string
+	line, column int32
+}
+
+// Reason returns the rule that was written as entry at a position in the
+// origin's file. The note is its author's own explanation, or empty.
+func (o *Origin) Reason(entry string, at Position, note string) Reason {
+	r := Reason{origin: o, entry: entry, line: int32(at.Line), column: int32(at.Column)}
+	if note != "" {
+		r.note = new(note)
+	}
+	return r
+}
+
+// At returns the only reason of an origin, written at a place.
+func (o Origin) At(at Place) *Reason {
+	o.Policy, o.File = at.Document, at.File
+	return new(o.Reason("", at.Position, ""))
+}
+
+// Malformed returns a reason that refuses a request which cannot be read.
+func Malformed(explain func(Facts) string) *Reason {
+	return Origin{Code: InvalidRequest, Explain: explain}.At(Place{})
+}
+
+// Decide returns the decision that the reason gives for a target.
+func (r *Reason) Decide(target string, detail uint32) Decision {
+	return Decision{Effect: r.origin.Effect, detail: detail, reason: r, target: target}
+}
+
+// Effect returns the effect of the reason's decisions.
+func (r *Reason) Effect() Effect { return r.origin.Effect }
+
+// Entry returns the rule as written.
+func (r *Reason) Entry() string { return r.entry }
+
+// Or returns whichever of two reasons a decision names: the stricter, then the
+// lower standing, then the first policy by name. Either may be nil.
+func (r *Reason) Or(other *Reason) *Reason {
+	if r == nil || other != nil && other.precedes(r) {
+		return other
+	}
+	return r
+}
+
+func (r *Reason) precedes(other *Reason) bool {
+	a, b := r.origin, other.origin
+	if order := cmp.Or(int(a.Effect)-int(b.Effect), int(a.Standing)-int(b.Standing)); order != 0 {
+		return order < 0
+	}
+	return a.Policy < b.Policy
+}

@@ -1,0 +1,124 @@
+package verdict
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// BankSize is how many policies are compiled into one lookup table. Each has a
+// bit there, so one lookup answers for all of them, however many apply.
+const BankSize = 64
+
+// Layer is the part of a [Selection] that lies in one bank. Bit i stands for
+// policy number Bank*BankSize + i.
+type Layer struct {
+	Bank     int
+	Enforced uint64
+	Monitor  uint64
+}
+
+// Selection says which of an index's policies apply to a subject, by their
+// numbers in the list that the index was compiled from.
+type Selection struct {
+	Tenant string
+	Run    Run
+	// Refusal, when set, answers every request that is well formed.
+	Refusal *Reason
+
+	// Nearly every subject fits the array, and so allocates nothing.
+	count int
+	few   [3]Layer
+	many  []Layer
+}
+
+// All selects the first n policies, all enforced.
+func All(n int) Selection {
+	var s Selection
+	for policy := range n {
+		s.Add(policy, false)
+	}
+	return s
+}
+
+// Add selects a policy. Adding it again changes nothing.
+func (s *Selection) Add(policy int, monitor bool) {
+	layer := s.layer(policy / BankSize)
+	if bit := uint64(1) << (policy % BankSize); monitor {
+		layer.Monitor |= bit
+	} else {
+		layer.Enforced |= bit
+	}
+}
+
+// layer finds or inserts a bank's layer. Layers stay sorted, so that the order
+// of a subject's groups cannot change which rule a decision names.
+func (s *Selection) layer(bank int) *Layer {
+	layers := s.Layers()
+	at := len(layers)
+	for ; at > 0 && layers[at-1].Bank >= bank; at-- {
+		if layers[at-1].Bank == bank {
+			return &layers[at-1]
+		}
+	}
+	if s.count == len(s.few) {
+		s.many = append(s.many, s.few[:]...)
+	}
+	if s.count++; s.many != nil {
+		s.many = append(s.many, Layer{})
+	}
+	layers = s.Layers()
+	for i := len(layers) - 1; i > at; i-- {
+		layers[i] = layers[i-1]
+	}
+	layers[at] = Layer{Bank: bank}
+	return &layers[at]
+}
+
+// Layers returns the selected policies, bank by bank.
+func (s *Selection) Layers() []Layer {
+	if s.many != nil {
+		return s.many
+	}
+	return s.few[:s.count]
+}
+
+// Enforcing returns the selection with some policies of one bank enforced too.
+func (s *Selection) Enforcing(bank int, mask uint64) *Selection {
+	with := *s
+	with.many = slices.Clone(s.many)
+	with.layer(bank).Enforced |= mask
+	return &with
+}
+
+// Strictest asks each enforced policy in turn, and returns the answer that a
+// decision names, or nil if none has one.
+func (s *Selection) Strictest(answer func(policy int) *Reason) (reason *Reason) {
+	for _, layer := range s.Layers() {
+		for rest := layer.Enforced; rest != 0; rest &= rest - 1 {
+			reason = reason.Or(answer(Lowest(layer.Bank, rest)))
+		}
+	}
+	return reason
+}
+
+// Lowest returns the number of the first policy in a bank's mask.
+func Lowest(bank int, mask uint64) int { return bank*BankSize + bits.TrailingZeros64(mask) }
+
+// Try adds to a decision each monitor policy that would have made it stricter.
+// The function gives the answer of the policies in a mask, or nil for none.
+func (s *Selection) Try(d *Decision, answer func(bank int, mask uint64) *Reason) {
+	for _, layer := range s.Layers() {
+		for rest := layer.Monitor; rest != 0; rest &= rest - 1 {
+			reason := answer(layer.Bank, rest&-rest)
+			switch {
+			case reason == nil || reason.Effect() >= d.Effect:
+			case d.trial == nil:
+				d.trial = reason
+			case d.moreTrials == nil:
+				d.moreTrials = &[]*Reason{reason}
+			default:
+				*d.moreTrials = append(*d.moreTrials, reason)
+			}
+		}
+	}
+}
