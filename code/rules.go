@@ -1,0 +1,119 @@
+// Package code decides whether code may run in a sandbox, and under what limits.
+//
+// Any policy can switch code off, and each limit is the lowest that anyone
+// sets. The host enforces the limits that it is given. Most hosts reach this
+// through package policy, but it works alone: [Compile] some [Rules] and call
+// [Index.Decide].
+package code
+
+import (
+	"fmt"
+
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Rules is what one policy says of code. A nil field is unset.
+type Rules struct {
+	Enabled    *bool `json:"enabled,omitempty"`
+	MaxSeconds *int  `json:"max_seconds,omitempty"`
+	MemoryMB   *int  `json:"memory_mb,omitempty"`
+	// Network can only be false: a sandbox never has one.
+	Network *bool `json:"network,omitempty"`
+
+	// At optionally names the policy and says where this was written.
+	At verdict.Place `json:"-"`
+}
+
+// Ceilings are the deployment's limits, which no policy can raise.
+type Ceilings struct {
+	MaxSeconds *int `json:"max_seconds,omitempty"`
+	MemoryMB   *int `json:"memory_mb,omitempty"`
+
+	// At optionally says where this was written.
+	At verdict.Place `json:"-"`
+}
+
+// Index holds compiled rules. It is immutable and safe for concurrent use.
+type Index struct {
+	ceilings bounds
+	policies []*policy // nil where a policy says nothing
+	all      verdict.Selection
+	tooHigh  verdict.Problems
+}
+
+type policy struct {
+	bounds
+	// enabled is what the policy's "enabled" says, or nil.
+	enabled *verdict.Reason
+}
+
+type bounds struct{ seconds, memory limit }
+
+type limit struct {
+	value  int
+	reason *verdict.Reason // nil when unlimited
+}
+
+// Compile checks the rules of some policies. A nil one says nothing. The error
+// is a [verdict.Problems].
+func Compile(ceilings Ceilings, policies ...*Rules) (*Index, error) {
+	var problems verdict.Problems
+	x := &Index{policies: make([]*policy, len(policies)), all: verdict.All(len(policies))}
+	x.ceilings = compileBounds(ceilings.MaxSeconds, ceilings.MemoryMB, verdict.Default, ceilings.At, &problems)
+	for i, rules := range policies {
+		if rules == nil {
+			continue
+		}
+		p := &policy{bounds: compileBounds(rules.MaxSeconds, rules.MemoryMB, verdict.Written, rules.At, &problems)}
+		x.policies[i] = p
+		x.compare("max_seconds", p.seconds, x.ceilings.seconds, rules.At)
+		x.compare("memory_mb", p.memory, x.ceilings.memory, rules.At)
+		if rules.Enabled != nil {
+			p.enabled = enabledOrigin(*rules.Enabled).At(rules.At.Key("enabled"))
+		}
+		if rules.Network != nil && *rules.Network {
+			problems.Add(rules.At.Key("network"), "network must be false: code never has a network, and reaches hosts through tools")
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return x, nil
+}
+
+func compileBounds(seconds, memory *int, standing verdict.Standing, section verdict.Place, problems *verdict.Problems) bounds {
+	compile := func(key, unit string, value *int) limit {
+		if value == nil {
+			return limit{value: Unlimited}
+		}
+		if *value <= 0 {
+			problems.Add(section.Key(key), "%s must be a positive whole number, not %d; remove it for no limit", key, *value)
+		}
+		most := *value
+		return limit{most, verdict.Origin{
+			Effect: verdict.Allow, Standing: standing, Setting: "code." + key,
+			Explain: func(verdict.Facts) string { return fmt.Sprintf("code may run, within %d %s", most, unit) },
+		}.At(section.Key(key))}
+	}
+	return bounds{compile("max_seconds", "seconds", seconds), compile("memory_mb", "MB", memory)}
+}
+
+func enabledOrigin(enabled bool) verdict.Origin {
+	if enabled {
+		return verdict.Origin{Effect: verdict.Allow, Setting: "code.enabled", Explain: func(verdict.Facts) string { return "code may run" }}
+	}
+	return verdict.Origin{Code: verdict.CodeDisabled, Setting: "code.enabled", Explain: func(verdict.Facts) string { return "running code is switched off" }}
+}
+
+func (x *Index) compare(key string, own, ceiling limit, section verdict.Place) {
+	if own.reason != nil && own.value > ceiling.value {
+		x.tooHigh = append(x.tooHigh, verdict.Problem{
+			At: section.Key(key).Detached(), Code: verdict.AboveCeiling,
+			Message: fmt.Sprintf("%s is %d, above the deployment's ceiling of %d; lower it", key, own.value, ceiling.value),
+		})
+	}
+}
+
+// AboveCeiling lists the limits that are above their ceiling. They are clamped
+// when deciding, and a host should refuse to save them.
+func (x *Index) AboveCeiling() verdict.Problems { return append(verdict.Problems(nil), x.tooHigh...) }

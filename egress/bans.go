@@ -1,0 +1,160 @@
+package egress
+
+import (
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// bans is the deployment's banned URLs.
+type bans struct {
+	table  *hosts.Table
+	byHost []hostBans // by slot
+}
+
+type hostBans struct {
+	whole *verdict.Reason
+	paths fold.Map[*verdict.Reason]
+	// longest is the length of the longest path.
+	longest int
+	// unseen refuses a request whose path cannot be seen.
+	unseen *verdict.Reason
+}
+
+func compileBans(written []string, at verdict.Place, problems *verdict.Problems) *bans {
+	if len(written) == 0 {
+		return nil
+	}
+	type ban struct {
+		written, path string
+		at            verdict.Position
+	}
+	var items []hosts.Item
+	var parsed []ban
+	for i, entry := range written {
+		entry = strings.TrimSpace(entry)
+		entries, banned, complaint := parseBan(entry)
+		if complaint != "" {
+			problems.Add(at.Index(i), "%s in banned_urls %s", text.Quote(entry), complaint)
+			continue
+		}
+		for _, e := range entries {
+			items, parsed = append(items, hosts.Item{Entry: e, Deny: true}), append(parsed, ban{entry, banned, at.Index(i).Position})
+		}
+	}
+	table, slots := hosts.NewTable(items)
+	b := &bans{table, make([]hostBans, table.Slots)}
+	seen, unseen := bannedURL, bannedUnseen
+	seen.Policy, seen.File, unseen.Policy, unseen.File = at.Document, at.File, at.Document, at.File
+	for i, ban := range parsed {
+		host, reason := &b.byHost[slots[i]], new(seen.Reason(ban.written, ban.at, ""))
+		if ban.path == "/" {
+			host.whole = host.whole.Or(reason)
+			continue
+		}
+		known := host.paths.Put(ban.path)
+		*known, host.longest = (*known).Or(reason), max(host.longest, len(ban.path))
+		if host.unseen == nil {
+			host.unseen = new(unseen.Reason(ban.written, ban.at, ""))
+		}
+	}
+	return b
+}
+
+func parseBan(s string) (entries []hosts.Entry, banned, complaint string) {
+	if _, rest, found := strings.Cut(s, "://"); found {
+		s = rest
+	} else if hosts.IsBlock(s) {
+		entries, complaint = hosts.ParseEntry(s)
+		return entries, "/", complaint
+	}
+	host, rest, _ := strings.Cut(s, "/")
+	banned, ok := cleanPath("/" + rest)
+	switch {
+	case strings.ContainsAny(s, "?#"):
+		return nil, "", "has a query or fragment, but only a host and a path can be banned; remove it"
+	case strings.Contains(rest, "*"):
+		return nil, "", `has a "*" in its path; remove it, since a path bans all that is below it`
+	case strings.ContainsAny(rest, " \t\n") || strings.Contains(rest, "://"):
+		return nil, "", "looks like two URLs run together; put a comma between them inside [ ], or write a space as %20"
+	case !ok || strings.ContainsFunc(rest, text.Hidden):
+		return nil, "", "has a path that cannot be read; write a percent sign as %25"
+	}
+	entries, complaint = hosts.ParseEntry(host)
+	return entries, banned, complaint
+}
+
+// find returns the ban that a request falls under, or nil.
+func (b *bans) find(r *request) (ban *verdict.Reason) {
+	if hits := b.table.Find(&r.Target); hits.Deny != 0 {
+		b.table.Denying(hits, 0, &r.Target, func(slot int) bool {
+			ban = b.byHost[slot].find(r)
+			return ban != nil
+		})
+	}
+	return ban
+}
+
+func (h *hostBans) find(r *request) *verdict.Reason {
+	if h.whole != nil || !r.isURL {
+		return h.whole.Or(h.unseen)
+	}
+	raw := r.afterHost
+	if end := strings.IndexAny(raw, "?#"); end >= 0 {
+		raw = raw[:end]
+	}
+	if ban := h.covering(raw); ban != nil || !strings.ContainsAny(raw, `\%`) && !strings.Contains(raw, "/..") {
+		return ban
+	}
+	// Clients differ in what they send for such a path, so no reading may be banned.
+	return h.covering(asBrowserSends(raw))
+}
+
+func (h *hostBans) covering(raw string) *verdict.Reason {
+	clean, ok := cleanPath(raw)
+	if !ok {
+		return h.unseen
+	}
+	for end := min(len(clean), h.longest); end > 1; end-- {
+		if end == len(clean) || clean[end] == '/' {
+			if ban := h.paths.Get(clean[:end]); ban != nil {
+				return *ban
+			}
+		}
+	}
+	return nil
+}
+
+// cleanPath decodes a path once and cleans it. ASCII letters keep their case,
+// since lookups ignore it.
+func cleanPath(raw string) (clean string, ok bool) {
+	decoded, err := url.PathUnescape(raw)
+	if !fold.Plain(decoded, 0) {
+		decoded = strings.ToLower(decoded)
+	}
+	if len(decoded) > 1 {
+		decoded = strings.TrimSuffix(decoded, "/") // spares Clean a copy
+	}
+	return path.Clean(decoded), err == nil
+}
+
+// asBrowserSends follows the URL Standard: a backslash is a slash, and dot
+// segments go before anything is decoded or double slashes are joined.
+func asBrowserSends(raw string) string {
+	var kept []string
+	for segment := range strings.SplitSeq(strings.ReplaceAll(raw, `\`, "/")[1:], "/") {
+		switch strings.ReplaceAll(fold.Lower(segment), "%2e", ".") {
+		case ".":
+		case "..":
+			kept = kept[:max(0, len(kept)-1)]
+		default:
+			kept = append(kept, segment)
+		}
+	}
+	return "/" + strings.Join(kept, "/")
+}

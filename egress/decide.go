@@ -1,0 +1,121 @@
+package egress
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Deployment is what the operator says of every request. The zero value bans
+// nothing, lets workflows reach nothing, and lets other runs reach public addresses.
+type Deployment struct {
+	// BannedURLs lists hosts, each with an optional path.
+	BannedURLs []string
+	Network    Network
+
+	// At optionally says where this was written.
+	At verdict.Place
+}
+
+// Index holds compiled rules. It is immutable and safe for concurrent use.
+type Index struct {
+	bans    *bans // nil when there are none
+	banks   []*bank
+	network *network // nil only in PoliciesOnly
+	all     verdict.Selection
+}
+
+// Compile checks and indexes the rules of some policies. A nil one says nothing.
+// Of several that refuse, a decision names the one that comes first. The error
+// is a [verdict.Problems].
+func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
+	var problems verdict.Problems
+	x := &Index{
+		bans:    compileBans(deployment.BannedURLs, deployment.At.Key("banned_urls"), &problems),
+		network: compileNetwork(deployment.Network, deployment.At.Key("network"), &problems),
+		all:     verdict.All(len(policies)),
+	}
+	for chunk := range slices.Chunk(policies, verdict.BankSize) {
+		x.banks = append(x.banks, compileBank(chunk, &problems))
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return x, nil
+}
+
+// PoliciesOnly returns the index without the deployment's bans and address
+// profiles. It shows what the policies say, and is not safe to enforce.
+func (x *Index) PoliciesOnly() *Index { return &Index{banks: x.banks, all: x.all} }
+
+// Decide answers a host, with an optional port and the addresses that it
+// resolved to, by all the index's policies and the default address profile.
+func (x *Index) Decide(host string, addresses ...netip.Addr) verdict.Decision {
+	return x.DecideFor(&x.all, host, addresses)
+}
+
+// DecideURL is [Index.Decide] for an absolute URL.
+func (x *Index) DecideURL(url string, addresses ...netip.Addr) verdict.Decision {
+	return x.DecideURLFor(&x.all, url, addresses)
+}
+
+// DecideFor answers a host by the selected policies and run.
+func (x *Index) DecideFor(selection *verdict.Selection, host string, addresses []netip.Addr) verdict.Decision {
+	var r request
+	if flaw := r.ParseHost(host); flaw != hosts.OK {
+		return refuseHost(host, flaw)
+	}
+	return x.decide(selection, &r, addresses)
+}
+
+// DecideURLFor answers a URL by the selected policies and run.
+func (x *Index) DecideURLFor(selection *verdict.Selection, url string, addresses []netip.Addr) verdict.Decision {
+	r := request{isURL: true}
+	var flaw hosts.Flaw
+	if r.afterHost, flaw = r.ParseURL(url); flaw != hosts.OK {
+		// The URL stays out of the decision, since it may hold a secret.
+		return badURL.Decide("", uint32(flaw))
+	}
+	return x.decide(selection, &r, addresses)
+}
+
+type request struct {
+	hosts.Target
+	isURL     bool
+	afterHost string
+}
+
+func (x *Index) decide(selection *verdict.Selection, r *request, addresses []netip.Addr) verdict.Decision {
+	target, port := &r.Target, uint32(r.Port)
+	if flaw := target.Resolve(addresses); flaw != hosts.OK {
+		return badHost.Decide(r.Name, uint32(flaw))
+	}
+	if selection.Refusal != nil {
+		return selection.Refusal.Decide(r.Name, port)
+	}
+	if x.bans != nil {
+		if ban := x.bans.find(r); ban != nil {
+			return ban.Decide(r.Name, port)
+		}
+	}
+	var reason *verdict.Reason
+	var monitors uint64
+	for _, layer := range selection.Layers() {
+		reason = reason.Or(x.banks[layer.Bank].answer(target, layer.Enforced))
+		monitors |= layer.Monitor
+	}
+	if x.network != nil && (reason == nil || reason.Effect() == verdict.Allow) {
+		answer, block := x.network.answer(target, selection.Run)
+		reason, port = reason.Or(answer), port|uint32(block)<<16
+	}
+	if reason == nil {
+		reason = unrestricted
+	}
+	d := reason.Decide(r.Name, port)
+	if monitors != 0 {
+		selection.Try(&d, func(bank int, mask uint64) *verdict.Reason { return x.banks[bank].answer(target, mask) })
+	}
+	return d
+}

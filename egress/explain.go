@@ -1,0 +1,99 @@
+package egress
+
+import (
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// A decision's detail holds the port in its low half, and above it the number
+// of the special block that an address was refused for.
+func asked(f verdict.Facts) string { return hosts.Join(f.Target, uint16(f.Detail)) }
+
+func blockOf(f verdict.Facts) string {
+	special := specialBlocks[f.Detail>>16]
+	return special.block + " (" + special.name + ")"
+}
+
+// byEntry words a decision around the entry that made it.
+func byEntry(before, after string) func(verdict.Facts) string {
+	return func(f verdict.Facts) string { return asked(f) + " " + before + " " + text.Quote(f.Entry) + after }
+}
+
+var (
+	allowedHost = verdict.Origin{Effect: verdict.Allow, Setting: "egress.allowed_hosts", Explain: byEntry("is allowed by", "")}
+	deniedHost  = verdict.Origin{Code: verdict.EgressHostDenied, Setting: "egress.denied_hosts", Explain: byEntry("is denied by", "")}
+	deniedBlock = verdict.Origin{
+		Code: verdict.EgressAddressDenied, Setting: "network.denied_cidrs", Explain: byEntry("has an address in", ", which is denied"),
+	}
+	opened       = verdict.Origin{Effect: verdict.Allow, Standing: verdict.Default, Explain: byEntry("is opened by", "")}
+	bannedURL    = verdict.Origin{Code: verdict.EgressBannedURL, Setting: "banned_urls", Explain: byEntry("is refused, since the request falls under the ban on", "")}
+	bannedUnseen = verdict.Origin{
+		Code: verdict.EgressBannedURL, Setting: "banned_urls",
+		Explain: byEntry("is refused, since the request has no path that can be checked against the ban on", ""),
+	}
+
+	unrestricted = verdict.Origin{Effect: verdict.Allow, Standing: verdict.Implied, Explain: func(f verdict.Facts) string {
+		return asked(f) + " is allowed, since no rule restricts it"
+	}}.At(verdict.Place{})
+	neverReachable = verdict.Origin{Code: verdict.EgressAddressDenied, Explain: func(f verdict.Facts) string {
+		return asked(f) + " has an address in " + blockOf(f) + ", which nothing can open"
+	}}.At(verdict.Place{})
+
+	badHost = verdict.Malformed(func(f verdict.Facts) string {
+		if f.Target == "" {
+			return "the host " + hosts.Flaw(f.Detail).String()
+		}
+		return "the host " + text.Quote(f.Target) + " " + hosts.Flaw(f.Detail).String()
+	})
+	badURL    = verdict.Malformed(func(f verdict.Facts) string { return "the URL " + hosts.Flaw(f.Detail).String() })
+	urlAsHost = verdict.Malformed(func(verdict.Facts) string {
+		return "the host has a scheme, a user or a path; give a host with an optional port, or ask about the URL"
+	})
+)
+
+func refuseHost(host string, flaw hosts.Flaw) verdict.Decision {
+	// What looks like a URL stays out of the decision, since it may hold a secret.
+	if strings.ContainsAny(host, "/@?#") {
+		return urlAsHost.Decide("", 0)
+	}
+	return badHost.Decide(host, uint32(flaw))
+}
+
+func unlistedHost(l *lists, policy int) verdict.Origin {
+	return verdict.Origin{Code: verdict.EgressHostDenied, Setting: allowedHost.Setting, Explain: func(f verdict.Facts) string {
+		message := asked(f) + " is not in allowed_hosts; add " + text.Quote(hosts.Join(f.Target, 0)) + " there to allow it"
+		if slot := l.Near(f.Target, policy); slot >= 0 {
+			message += " (" + text.Quote(l.reasons[slot].Entry()) + " is listed, but does not cover it)"
+		}
+		return message
+	}}
+}
+
+func outsideProfile(key string, mode Mode) verdict.Origin {
+	return verdict.Origin{Code: verdict.EgressAddressDenied, Setting: "network." + key + ".mode", Explain: func(f verdict.Facts) string {
+		why := "is not opened"
+		if mode != Closed {
+			why = "has an address in " + blockOf(f)
+		}
+		return fmt.Sprintf("%s %s, and the %s profile is %s; to open it, add %s to network.%s.allow in the deployment",
+			asked(f), why, key, mode, openingFor(f), key)
+	}}
+}
+
+func openingFor(f verdict.Facts) string {
+	addr, err := netip.ParseAddr(f.Target)
+	if err != nil {
+		return "{host: " + text.Quote(asked(f)) + "}"
+	}
+	addr, _ = classify(addr.Unmap())
+	block := text.Quote(netip.PrefixFrom(addr, addr.BitLen()).String())
+	if port := uint16(f.Detail); port != 0 {
+		return fmt.Sprintf("{cidr: %s, ports: [%d]}", block, port)
+	}
+	return "{cidr: " + block + "}"
+}

@@ -1,0 +1,83 @@
+package routing
+
+import (
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Index holds compiled rules. It is immutable and safe for concurrent use.
+type Index struct {
+	models   *models
+	policies []*policy // nil where a policy says nothing
+	all      verdict.Selection
+}
+
+// Compile checks and indexes the rules of some policies. A nil one says nothing.
+// The error is a [verdict.Problems].
+func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
+	var problems verdict.Problems
+	c := compiler{compileModels(deployment, &problems), &problems}
+	x := &Index{models: c.models, policies: make([]*policy, len(policies)), all: verdict.All(len(policies))}
+	for i, rules := range policies {
+		if rules != nil {
+			x.policies[i] = c.policy(rules)
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return x, nil
+}
+
+// Decide answers, by all the index's policies, whether a model may be sent data
+// of some categories. Ask it for each fallback too.
+func (x *Index) Decide(id string, data ...string) verdict.Decision {
+	return x.DecideFor(&x.all, id, data)
+}
+
+// DecideFor answers by the selected policies.
+func (x *Index) DecideFor(selection *verdict.Selection, id string, data []string) verdict.Decision {
+	number := x.models.find(id, selection.Tenant)
+	if number == 0 && text.Flaw(id) != "" {
+		return badID.Decide(id, 0)
+	}
+	for _, category := range data {
+		// A category that no rule could name would slip past the one it resembles.
+		if text.Flaw(strings.TrimSpace(category)) != "" || strings.Contains(category, ",") {
+			return badCategory.Decide(id, 0)
+		}
+	}
+	if selection.Refusal != nil {
+		return selection.Refusal.Decide(id, 0)
+	}
+	m := &x.models.all[number]
+	reason := selection.Strictest(func(policy int) *verdict.Reason { return x.policies[policy].answer(id, m, data) })
+	d := unrestricted.Or(reason).Decide(id, number)
+	selection.Try(&d, func(bank int, mask uint64) *verdict.Reason {
+		return x.policies[verdict.Lowest(bank, mask)].answer(id, m, data)
+	})
+	return d
+}
+
+// Row is a line of the model table.
+type Row struct {
+	Model    Model
+	Decision verdict.Decision
+}
+
+// Table decides every configured model, in the deployment's order, by all the
+// index's policies.
+func (x *Index) Table(data ...string) []Row { return x.TableFor(&x.all, data) }
+
+// TableFor is [Index.Table] by the selected policies, for their tenant's models.
+func (x *Index) TableFor(selection *verdict.Selection, data []string) []Row {
+	var rows []Row
+	for number, m := range x.models.all {
+		if number > 0 && x.models.find(m.ID, selection.Tenant) == uint32(number) {
+			rows = append(rows, Row{m.Model, x.DecideFor(selection, m.ID, data)})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,53 @@
+package routing
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+func typeFault(m *model) string { return "its provider type is " + cmp.Or(m.ProviderType, "unknown") }
+
+func regionFault(m *model) string { return "its region is " + m.region.String() }
+
+// origins returns how one list permits and refuses. A decision's detail is the
+// number of its model.
+func (c compiler) origins(key, category string, items []string, fault func(*model) string) (permit, refuse verdict.Origin) {
+	setting, scope := "routing."+key, ""
+	if category != "" {
+		setting, scope = "routing.by_data."+category+"."+key, " for "+category+" data"
+	}
+	listed := text.Line(strings.Join(items[:min(len(items), 8)], ", "))
+	if len(items) > 8 {
+		listed += ", ..."
+	}
+	models := c.models
+	permit = verdict.Origin{Effect: verdict.Allow, Setting: setting, Explain: func(f verdict.Facts) string {
+		return f.Target + " is permitted" + scope
+	}}
+	refuse = verdict.Origin{Code: verdict.ModelDenied, Setting: setting, Explain: func(f verdict.Facts) string {
+		why := "it is not listed"
+		switch {
+		case fault != nil && f.Detail == 0:
+			why = "the deployment does not list it"
+		case fault != nil:
+			why = fault(&models.all[f.Detail])
+		}
+		return f.Target + " is excluded" + scope + ": " + why + ", and " + key + " permits only " + listed
+	}}
+	return permit, refuse
+}
+
+var (
+	unrestricted = verdict.Origin{Effect: verdict.Allow, Standing: verdict.Implied, Explain: func(f verdict.Facts) string {
+		return f.Target + " is permitted, since no rule restricts it"
+	}}.At(verdict.Place{})
+	badID = verdict.Malformed(func(f verdict.Facts) string {
+		return "the model id " + text.Quote(f.Target) + " " + text.Flaw(f.Target)
+	})
+	badCategory = verdict.Malformed(func(verdict.Facts) string {
+		return `a category of data is empty, too long, or holds a ",", a control or an invisible character`
+	})
+)

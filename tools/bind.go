@@ -1,0 +1,173 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Bind returns the loosest answer that any call under a tool, a group or a
+// kind could get from all the index's policies.
+func (x *Index) Bind(name string) verdict.Decision { return x.BindFor(&x.all, name) }
+
+// BindFor is [Index.Bind] by the selected policies.
+func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.Decision {
+	if (&name{text: binding}).split() == wellFormed {
+		return x.DecideFor(selection, &Call{Name: binding})
+	}
+	under, complaint := x.parseBinding(binding)
+	if complaint != "" {
+		return verdict.Malformed(func(verdict.Facts) string {
+			return "the binding " + text.Quote(binding) + " " + complaint
+		}).Decide(binding, 0)
+	}
+	if selection.Refusal != nil {
+		return selection.Refusal.Decide(binding, 0)
+	}
+	found := x.loosest(under, selection)
+	d := found.reason.Decide(binding, 0)
+	selection.Try(&d, func(bank int, mask uint64) *verdict.Reason {
+		tried := x.loosest(under, selection.Enforcing(bank, mask))
+		if tried.reason.Effect() == d.Effect {
+			return nil
+		}
+		// The monitor policy must be what is named, even where the next best call
+		// is held back by another.
+		if own := x.answer(bank, mask, &tried.call); own != nil && own.Effect() == tried.reason.Effect() {
+			return own
+		}
+		return x.answer(bank, mask, &found.call)
+	})
+	return d
+}
+
+// parseBinding reads a kind, a group or a catalog entry, as strictly as a call.
+func (x *Index) parseBinding(s string) (p pattern, complaint string) {
+	flaw := (&name{text: s}).split()
+	k, known := kindOf(s)
+	if !known || flaw == badText || flaw == hasStar {
+		return p, flaw.describe(s)
+	}
+	_, rest, hasRest := strings.Cut(s, ":")
+	switch {
+	case k == catalog:
+		return newPattern(catalog, "", rest, false), x.servers.checkSlug(fold.Lower(rest))
+	case !hasRest:
+		return newPattern(k, anyGroup, "", true), ""
+	case !k.grouped() || rest == "" || strings.IndexByte(rest, kinds[k].separator) >= 0:
+		return p, flaw.describe(s)
+	case spaced(rest, false):
+		return p, spacedPart.describe(s)
+	}
+	return newPattern(k, rest, "", true), ""
+}
+
+// looseRule is a pattern that some policy allows or asks for.
+type looseRule struct {
+	text string
+	node *node
+}
+
+// looseUnder returns the loose rules whose text has a prefix.
+func (t *table) looseUnder(prefix string) []looseRule {
+	find := func(s string) int {
+		i, _ := slices.BinarySearchFunc(t.loose, s, func(r looseRule, s string) int { return strings.Compare(r.text, s) })
+		return i
+	}
+	return t.loose[find(prefix):find(prefix+"\xff")]
+}
+
+// search looks for the call with the loosest answer. Any call does as well as
+// one made from the patterns of the rules that decide it, so only the patterns
+// of rules looser than the best so far are tried.
+type search struct {
+	*Index
+	selection *verdict.Selection
+
+	reason *verdict.Reason
+	call   query
+}
+
+func (x *Index) loosest(under pattern, selection *verdict.Selection) search {
+	s := search{Index: x, selection: selection}
+	switch {
+	case under.kind == catalog:
+		s.tryGroup(newPattern(mcp, anyGroup, "", true), []string{under.tool()})
+		s.tryServers(func(slugs []string) bool { return slices.Contains(slugs, under.tool()) })
+	case under.broad() && under.kind.grouped():
+		s.tryGroup(under, nil)
+		s.tryNamedGroups(under.kind)
+		if under.kind == mcp {
+			s.tryServers(func(slugs []string) bool { return len(slugs) > 0 })
+		}
+	default:
+		s.tryGroup(under, nil)
+	}
+	return s
+}
+
+func (s *search) done() bool { return s.reason != nil && s.reason.Effect() == verdict.Allow }
+
+// eachPromising visits the rules under a prefix that could better the search.
+func (s *search) eachPromising(prefix string, visit func(looseRule)) {
+	for _, layer := range s.selection.Layers() {
+		if s.done() {
+			return
+		}
+		for _, rule := range s.tables[layer.Bank].looseUnder(prefix) {
+			notLooser := rule.node.deny
+			if s.reason.Effect() == verdict.Ask {
+				notLooser = rule.node.notAllow
+			}
+			if rule.node.all&^notLooser&layer.Enforced == 0 {
+				continue
+			}
+			if visit(rule); s.done() {
+				return
+			}
+		}
+	}
+}
+
+func (s *search) tryServers(wanted func(slugs []string) bool) {
+	for id, server := range s.servers.byID.All() {
+		if !s.done() && server.existsFor(s.selection.Tenant) && wanted(server.slugs) {
+			s.tryGroup(newPattern(mcp, id, "", true), nil)
+		}
+	}
+}
+
+func (s *search) tryNamedGroups(k kind) {
+	head, last := kinds[k].word+":", anyGroup
+	s.eachPromising(head, func(rule looseRule) {
+		if group, _, _ := strings.Cut(rule.text[len(head):], string(kinds[k].separator)); group != last {
+			last = group
+			s.tryGroup(newPattern(k, group, "", true), nil)
+		}
+	})
+}
+
+// tryGroup tries the calls of one group. The group "*" is one that no rule names.
+func (s *search) tryGroup(group pattern, slugs []string) {
+	try := func(tool string, open bool) {
+		s.try(query{name: name{group.text + tool, group.kind, group.toolStart, open}, slugs: slugs})
+	}
+	try("", true)
+	for _, head := range slices.Compact([]string{group.text, newPattern(group.kind, anyGroup, "", true).text}) {
+		s.eachPromising(head, func(rule looseRule) { try(rule.text[len(head):], rule.node.depth != exactDepth) })
+	}
+}
+
+func (s *search) try(q query) {
+	q.hash, q.tenant = fold.Hash(q.text), s.selection.Tenant
+	reason := unrestricted
+	for _, layer := range s.selection.Layers() {
+		reason = reason.Or(s.answer(layer.Bank, layer.Enforced, &q))
+	}
+	if s.reason == nil || reason.Effect() > s.reason.Effect() {
+		s.reason, s.call = reason, q
+	}
+}

@@ -1,0 +1,249 @@
+package tools
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Compile checks and indexes the rules of some policies. A nil one says nothing.
+// Among equally strict rules, a decision names the policy that comes first. The
+// error is a [verdict.Problems].
+func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
+	var problems verdict.Problems
+	x := &Index{servers: compileServers(deployment, &problems), all: verdict.All(len(policies))}
+	for bank := range slices.Chunk(policies, verdict.BankSize) {
+		x.tables = append(x.tables, compileTable(bank, x.servers, &problems))
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return x, nil
+}
+
+func compileTable(policies []*Rules, servers *servers, problems *verdict.Problems) *table {
+	r := reader{servers: servers, problems: problems}
+	for policy, rules := range policies {
+		if rules != nil {
+			r.read(policy, rules)
+		}
+	}
+	t := &table{defaults: node{depth: defaultDepth}}
+	for i := range r.entries {
+		t.mark(&r.entries[i])
+	}
+	t.link()
+	t.fillReasons(r.entries, problems)
+	t.listLoose()
+	reported := -1
+	for _, i := range r.needCover {
+		// One error a policy is enough, since one line mends them all.
+		if e := &r.entries[i]; e.policy != reported && !t.covered(e, servers) {
+			reported = e.policy
+			problems.Add(e.at, "allowing %s restricts nothing, since no rule here asks or denies it; %s", text.Quote(e.written), askForDefault)
+		}
+	}
+	return t
+}
+
+// nodeFor finds or adds a pattern's node.
+func (t *table) nodeFor(p pattern) *node {
+	switch {
+	case p.everything():
+		return &t.defaults
+	case p.kind == catalog:
+		return t.catalog.Put(p.tool())
+	case !p.broad() && !p.open:
+		return t.exact.Put(p.text)
+	case !p.broad():
+		return t.groups.Put(p.text[:p.toolStart]).nodeFor(&t.prefixes, p.text, p.tool())
+	}
+	if t.kinds[p.kind] == nil {
+		t.kinds[p.kind] = &broadRules{}
+	}
+	rules := t.kinds[p.kind]
+	if !p.open {
+		return rules.exact.Put(p.tool())
+	}
+	return rules.nodeFor(&rules.prefixes, p.tool(), p.tool())
+}
+
+func (g *group) nodeFor(prefixes *fold.Map[node], key, prefix string) *node {
+	if prefix == "" {
+		return &g.node
+	}
+	i, found := slices.BinarySearchFunc(g.lengths, len(prefix), func(l prefixLength, length int) int { return length - l.length })
+	if !found {
+		g.lengths = slices.Insert(g.lengths, i, prefixLength{length: len(prefix)})
+	}
+	g.lengths[i].ends |= endsBit(prefix)
+	return prefixes.Put(key)
+}
+
+func (t *table) mark(e *entry) {
+	n, bit := t.nodeFor(e.pattern), uint64(1)<<e.policy
+	n.all |= bit
+	if e.effect < verdict.Allow {
+		n.notAllow |= bit
+	}
+	if e.effect < verdict.Ask {
+		n.deny |= bit
+	}
+	switch {
+	case e.kind == catalog:
+		t.catalogued |= bit
+	case e.open:
+		n.depth = int16(len(e.tool()))
+	case !e.everything():
+		n.depth = exactDepth
+	}
+}
+
+// link joins the nodes into chains, once no map will move them again.
+func (t *table) link() {
+	for _, m := range t.maps() {
+		m.Trim()
+	}
+	t.groups.Trim()
+	t.skillDefaults = t.defaults
+	for k, rules := range t.kinds {
+		if rules == nil {
+			continue
+		}
+		rules.up = t.defaultsFor(kind(k))
+		for key, n := range rules.prefixes.All() {
+			n.up = rules.longest(&rules.prefixes, key[:len(key)-1], 0, rules.up)
+		}
+		for key, n := range rules.exact.All() {
+			n.up = rules.longest(&rules.prefixes, key, 0, rules.up)
+		}
+	}
+	for key, n := range t.prefixes.All() {
+		start := len(key) - int(n.depth)
+		n.up = t.groups.Get(key[:start]).longest(&t.prefixes, key[:len(key)-1], start, nil)
+	}
+	for key, n := range t.exact.All() {
+		tool := name{text: key}
+		tool.split()
+		n.up, n.broad = t.chains(&tool)
+	}
+}
+
+func (t *table) maps() []*fold.Map[node] {
+	maps := []*fold.Map[node]{&t.exact, &t.prefixes, &t.catalog}
+	for _, rules := range t.kinds {
+		if rules != nil {
+			maps = append(maps, &rules.exact, &rules.prefixes)
+		}
+	}
+	return maps
+}
+
+// fillReasons gives each bit of each node its reason, and so meets any name
+// that a policy lists under two effects.
+func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
+	// Number 0 is left unused, to mean that a node has none yet.
+	t.skillDefaults.first = 1
+	count := 1 + uint32(bits.OnesCount64(t.defaults.all))
+	owners := make([]*entry, int(count)+len(entries))
+	for i := range entries {
+		e := &entries[i]
+		n := t.nodeFor(e.pattern)
+		if n.first == 0 {
+			n.first = count
+			count += uint32(bits.OnesCount64(n.all))
+		}
+		switch owner := &owners[n.reason(e.policy)]; {
+		case *owner == nil:
+			*owner = e
+		case (*owner).effect != e.effect:
+			reportConflict(*owner, e, problems)
+		}
+	}
+	t.reasons = make([]verdict.Reason, count)
+	made := origins{}
+	for number, e := range owners[:count] {
+		if e == nil {
+			continue
+		}
+		t.reasons[number] = made.reason(e, false)
+		if e.everything() {
+			t.reasons[t.skillDefaults.reason(e.policy)] = made.reason(e, true)
+		}
+	}
+}
+
+func reportConflict(a, b *entry, problems *verdict.Problems) {
+	if cmp.Or(a.at.Line-b.at.Line, a.at.Column-b.at.Column) > 0 {
+		a, b = b, a
+	}
+	describe := func(e *entry) string {
+		if e.written == "" {
+			return "default: " + e.effect.String()
+		}
+		return text.Quote(e.written) + " under " + e.effect.String()
+	}
+	problems.Add(b.at, "%s names the same tools as %s (%s); keep one", describe(b), describe(a), a.at)
+}
+
+// covered reports whether a stricter rule of an allow's own policy names every
+// tool that the allow does.
+func (t *table) covered(e *entry, servers *servers) bool {
+	inside := e.name
+	if e.kind == catalog {
+		inside = newPattern(mcp, anyGroup, "", true).name
+	}
+	stricter := func(n *node) bool { return n != nil && n.notAllow>>e.policy&1 != 0 }
+	narrow, broad := t.chains(&inside)
+	for _, n := range []*node{narrow, broad} {
+		for ; n != nil; n = n.up {
+			if stricter(n) {
+				return true
+			}
+		}
+	}
+	if inside.kind != mcp {
+		return false
+	}
+	server := servers.byID.Get(inside.group())
+	return server != nil && slices.ContainsFunc(server.slugs, func(slug string) bool { return stricter(t.catalog.Get(slug)) })
+}
+
+func (t *table) listLoose() {
+	add := func(key string, n *node) {
+		if n.all != n.deny {
+			t.loose = append(t.loose, looseRule{key, n})
+		}
+	}
+	for _, m := range []*fold.Map[node]{&t.exact, &t.prefixes} {
+		for key, n := range m.All() {
+			add(key, n)
+		}
+	}
+	for key, g := range t.groups.All() {
+		add(key, &g.node)
+	}
+	for k, rules := range t.kinds {
+		if rules == nil {
+			continue
+		}
+		head := newPattern(kind(k), anyGroup, "", true).text
+		for _, m := range []*fold.Map[node]{&rules.exact, &rules.prefixes} {
+			for key, n := range m.All() {
+				add(head+key, n)
+			}
+		}
+	}
+	t.loose = slices.Clone(t.loose)
+	slices.SortFunc(t.loose, func(a, b looseRule) int {
+		if order := strings.Compare(a.text, b.text); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.node.depth, b.node.depth)
+	})
+}

@@ -1,0 +1,145 @@
+package tools
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Deployment describes the MCP servers that exist. The zero value lists none,
+// which matters only to "mcp_catalog:" rules.
+type Deployment struct {
+	// Catalog is keyed by slug, and Servers by id, both without case.
+	Catalog map[string]CatalogEntry
+	Servers map[string]Server
+
+	// At optionally says where this was written.
+	At verdict.Place
+}
+
+// CatalogEntry is a known MCP server that can be added.
+type CatalogEntry struct {
+	// URL, where it is fixed, also puts servers added by hand under the entry.
+	URL string `json:"url,omitempty"`
+}
+
+// Server is an MCP server that has been added.
+type Server struct {
+	// Catalog is the slug of the entry that it was added from.
+	Catalog string `json:"catalog,omitempty"`
+	URL     string `json:"url,omitempty"`
+	// Detached takes it out from under that entry, unless their URLs are equal.
+	Detached bool `json:"detached,omitempty"`
+	// Tenant, if set, is the only tenant for which it exists.
+	Tenant string `json:"tenant,omitempty"`
+	// Tools lists its tools' own names, for tables. It limits nothing.
+	Tools []string `json:"tools,omitempty" bylaw:"free"`
+}
+
+// servers is a compiled [Deployment].
+type servers struct {
+	byID  fold.Map[server]
+	slugs []string // sorted, lower case
+}
+
+type server struct {
+	tenant string
+	// slugs lists the catalog entries that cover the server.
+	slugs []string
+	tools []string
+}
+
+func (s *server) existsFor(tenant string) bool { return s.tenant == "" || s.tenant == tenant }
+
+// covering returns the catalog entries that a tenant sees over a server.
+func (s *servers) covering(id, tenant string) []string {
+	if found := s.byID.Get(id); found != nil && found.existsFor(tenant) {
+		return found.slugs
+	}
+	return nil
+}
+
+func (s *servers) checkSlug(slug string) (complaint string) {
+	if _, found := slices.BinarySearch(s.slugs, slug); found {
+		return ""
+	}
+	return `names no entry of the deployment's "catalog"` + text.Suggest(slug, s.slugs)
+}
+
+func compileServers(d Deployment, problems *verdict.Problems) *servers {
+	s := &servers{}
+	slugsByURL := map[string][]string{}
+	for _, key := range sortedIDs(d.Catalog, d.At.Key("catalog"), problems) {
+		slug := fold.Lower(strings.TrimSpace(key))
+		s.slugs = append(s.slugs, slug)
+		if address := sameURL(d.Catalog[key].URL, d.At.Key("catalog").Key(key), problems); address != "" {
+			slugsByURL[address] = append(slugsByURL[address], slug)
+		}
+	}
+	slices.Sort(s.slugs)
+
+	for _, key := range sortedIDs(d.Servers, d.At.Key("servers"), problems) {
+		id, from, at := strings.TrimSpace(key), d.Servers[key], d.At.Key("servers").Key(key)
+		to := s.byID.Put(id)
+		to.tenant = strings.TrimSpace(from.Tenant)
+		to.slugs = slices.Clip(slugsByURL[sameURL(from.URL, at, problems)])
+		if slug := fold.Lower(strings.TrimSpace(from.Catalog)); slug != "" {
+			if complaint := s.checkSlug(slug); complaint != "" {
+				problems.Add(at.Key("catalog"), "%s %s", text.Quote(slug), complaint)
+			} else if !from.Detached && !slices.Contains(to.slugs, slug) {
+				to.slugs = append(to.slugs, slug)
+			}
+		}
+		for i, tool := range from.Tools {
+			full := name{text: "mcp:" + id + "/" + strings.TrimSpace(tool)}
+			if flaw := full.split(); flaw != wellFormed {
+				problems.Add(at.Key("tools").Index(i), "the tool name %s %s", text.Quote(full.text), flaw.describe(full.text))
+			}
+			to.tools = append(to.tools, full.text)
+		}
+	}
+	return s
+}
+
+// sortedIDs returns the keys that can be a server's id or a catalog's slug.
+func sortedIDs[V any](m map[string]V, at verdict.Place, problems *verdict.Problems) []string {
+	var ids []string
+	var seen fold.Map[string]
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		id := strings.TrimSpace(key)
+		switch first := seen.Put(id); {
+		case text.Flaw(id) != "":
+			problems.Add(at.Key(key), "the id %s %s", text.Quote(id), text.Flaw(id))
+		case strings.ContainsAny(id, "/*"):
+			problems.Add(at.Key(key), `the id %s cannot hold "/" or "*", since no rule could name it`, text.Quote(id))
+		case *first != "":
+			problems.Add(at.Key(key), "the id %s repeats %s, as ids compare without case; keep one", text.Quote(id), text.Quote(*first))
+		default:
+			*first = id
+			ids = append(ids, key)
+		}
+	}
+	return ids
+}
+
+// sameURL returns one spelling for all the URLs that count as equal.
+func sameURL(written string, owner verdict.Place, problems *verdict.Problems) string {
+	if written == "" {
+		return ""
+	}
+	u, err := url.Parse(strings.TrimSpace(written))
+	if err != nil || u.Scheme == "" || u.Host == "" {
+		// The URL is left out of the message, since it may hold a token.
+		problems.Add(owner.Key("url"), "url must be a whole URL, such as https://mcp.example.com/v1")
+		return ""
+	}
+	defaultPort := map[string]string{"http": ":80", "ws": ":80", "https": ":443", "wss": ":443"}[u.Scheme]
+	u.Host = strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
+	return u.String()
+}

@@ -1,0 +1,177 @@
+package tools
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// table holds the rules of one bank of policies, with a node for each pattern.
+//
+// The patterns that match a name form two chains, each from more specific to
+// less: those that name its group ("narrow"), and those for any group ("broad"),
+// which end in the defaults.
+type table struct {
+	// These are keyed by a pattern's text, which is how a matching name begins.
+	exact    fold.Map[node]
+	groups   fold.Map[group]
+	prefixes fold.Map[node]
+	kinds    [callKinds]*broadRules
+
+	catalog    fold.Map[node] // by slug
+	catalogued uint64         // the policies with a catalog rule
+
+	// Skills have defaults of their own, since an ask that reaches one denies.
+	defaults, skillDefaults node
+
+	reasons []verdict.Reason
+	// loose lists the patterns that some policy does not deny, sorted by text.
+	loose []looseRule
+}
+
+// node says what each policy's rule for one pattern is, as bits.
+type node struct {
+	// Each mask holds the one before it.
+	deny, notAllow, all uint64
+	// up is the next node in this one's chain. For one tool, broad is the start
+	// of its other chain, so that a single lookup finds every match.
+	up, broad *node
+	// first is the number of the lowest bit's reason; the others follow it.
+	first uint32
+	// depth is how much of the tool part the pattern fixes.
+	depth int16
+}
+
+const (
+	defaultDepth = -1
+	exactDepth   = math.MaxInt16
+)
+
+// group is the rule for a whole group or kind, and the shape of its prefixes.
+type group struct {
+	node
+	lengths []prefixLength // longest first
+}
+
+type prefixLength struct {
+	length int
+	// ends has a bit for the first and last byte of each prefix of that length,
+	// which saves nearly every lookup that would miss.
+	ends uint64
+}
+
+func endsBit(prefix string) uint64 {
+	return 1 << ((prefix[0]&0x1f*5 + prefix[len(prefix)-1]&0x1f) % 64)
+}
+
+// broadRules holds a kind's rules for any group, keyed by the tool part.
+type broadRules struct {
+	group
+	exact, prefixes fold.Map[node]
+}
+
+// longest returns the group's most specific node for the tool part that begins
+// at start in s, or else otherwise.
+func (g *group) longest(prefixes *fold.Map[node], s string, start int, otherwise *node) *node {
+	for _, l := range g.lengths {
+		if end := start + l.length; end <= len(s) && l.ends&endsBit(s[start:end]) != 0 {
+			if n := prefixes.Get(s[:end]); n != nil {
+				return n
+			}
+		}
+	}
+	if g.all == 0 {
+		return otherwise
+	}
+	return &g.node
+}
+
+// chains returns the patterns that match a split name, apart from its own.
+func (t *table) chains(n *name) (narrow, broad *node) {
+	if n.kind.grouped() {
+		if g := t.groups.Get(n.text[:n.toolStart]); g != nil {
+			narrow = g.longest(&t.prefixes, n.text, n.toolStart, nil)
+		}
+	}
+	broad = t.defaultsFor(n.kind)
+	rules := t.kinds[n.kind]
+	if rules == nil {
+		return narrow, broad
+	}
+	if rules.exact.Len() > 0 && !n.open {
+		if exact := rules.exact.Get(n.tool()); exact != nil {
+			return narrow, exact
+		}
+	}
+	return narrow, rules.longest(&rules.prefixes, n.tool(), 0, broad)
+}
+
+func (t *table) defaultsFor(k kind) *node {
+	if k == skill {
+		return &t.skillDefaults
+	}
+	return &t.defaults
+}
+
+// match is every pattern of a table that names one tool.
+type match struct {
+	narrow, broad *node
+	slugs         []string
+}
+
+// strictest returns the answer of the policies in a mask, or nil if none has one.
+//
+// It visits the matches from the longest tool part down. A narrow rule is more
+// specific than all that follow it; a broad one only than the broad ones.
+func (t *table) strictest(m *match, mask uint64) *verdict.Reason {
+	narrow, broad, slugs := m.narrow, m.broad, m.slugs
+	narrowOpen, broadOpen := mask, mask
+	best := uint64(noRank)
+	for broad != nil {
+		n, open := broad, broadOpen
+		switch {
+		case narrow != nil && narrow.depth >= broad.depth:
+			n, open, narrow = narrow, narrowOpen, narrow.up
+			narrowOpen &^= n.all
+		case len(slugs) > 0 && broad.depth <= 0:
+			// Catalog entries lie between a server and its kind, and tie with each other.
+			n, open, slugs = t.catalog.Get(slugs[0]), narrowOpen, slugs[1:]
+			if n == nil {
+				continue
+			}
+		default:
+			broad = broad.up
+		}
+		broadOpen &^= n.all
+		if open &= n.all; open != 0 {
+			best = min(best, n.rank(open))
+		}
+	}
+	if best == noRank {
+		return nil
+	}
+	return &t.reasons[uint32(best)]
+}
+
+const noRank = math.MaxUint64
+
+// rank picks among the node's rules in a mask as [verdict.Reason.Or] would, and
+// gives a number that sorts likewise, with the reason's number in its low half.
+func (n *node) rank(mask uint64) uint64 {
+	effect := verdict.Allow
+	if stricter := mask & n.notAllow; stricter != 0 {
+		effect, mask = verdict.Ask, stricter
+	}
+	if stricter := mask & n.deny; stricter != 0 {
+		effect, mask = verdict.Deny, stricter
+	}
+	policy, isDefault := bits.TrailingZeros64(mask), uint64(uint16(n.depth)>>15)
+	return uint64(effect)<<40 | isDefault<<39 | uint64(policy)<<32 | uint64(n.reason(policy))
+}
+
+// reason returns the number of a policy's reason.
+func (n *node) reason(policy int) uint32 {
+	return n.first + uint32(bits.OnesCount64(n.all&(1<<(policy&63)-1)))
+}
