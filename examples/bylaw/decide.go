@@ -1,0 +1,135 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+var (
+	questionFlags = []string{"tool", "bind", "url", "host", "model", "code"}
+	detailFlags   = []string{"args", "address", "data", "seconds", "memory-mb", "explain"}
+)
+
+type decider struct {
+	asker
+	out *printer
+
+	request policy.Request
+	args    string
+	code    bool
+	limits  code.Limits
+	explain bool
+}
+
+func decideCommand(out *printer) *cobra.Command {
+	d := decider{out: out}
+	cmd := &cobra.Command{
+		Use:   "decide -p PATH... (--tool NAME | --bind NAME | --url URL | --host HOST | --model ID | --code | --json)",
+		Short: "Decide one request, or a stream of them in JSON",
+		Long: `Decide one request, and quote the line that decided it.
+The exit status is 0 for allow, 1 for deny and 3 for ask.
+
+With --json and no question, read one request a line from standard input,
+and write one decision a line.`,
+		Example: `  bylaw decide -p policies --tenant acme --tool mcp:github/delete_file
+  bylaw decide -p policies --tenant acme --url https://api.github.com/user --explain
+  echo '{"subject":{"tenant":"acme"},"model":"llama"}' | bylaw decide -p policies --json`,
+		RunE: d.run,
+	}
+	d.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&d.request.Tool, "tool", "", "decide a call of this tool")
+	flags.StringVar(&d.args, "args", "", "the call's arguments, as JSON")
+	flags.StringVar(&d.request.Bind, "bind", "", "give the loosest answer under this tool, group or kind")
+	flags.StringVar(&d.request.URL, "url", "", "decide this URL")
+	flags.StringVar(&d.request.Host, "host", "", "decide this host, with an optional port")
+	flags.StringSliceVar(&d.request.Addresses, "address", nil, "the addresses that the host resolved to")
+	flags.StringVar(&d.request.Model, "model", "", "decide this model")
+	flags.StringSliceVar(&d.request.Data, "data", nil, "the categories of data sent to the model")
+	flags.BoolVar(&d.code, "code", false, "decide whether code may run")
+	flags.IntVar(&d.limits.Seconds, "seconds", 0, "the time that the code asks for")
+	flags.IntVar(&d.limits.MemoryMB, "memory-mb", 0, "the memory that the code asks for")
+	flags.BoolVar(&d.explain, "explain", false, "show what each policy said")
+	flags.BoolVar(&d.asJSON, "json", false, "write JSON; with no question, read requests too")
+	return cmd
+}
+
+func (d *decider) run(cmd *cobra.Command, paths []string) error {
+	questions := countGiven(cmd, questionFlags...)
+	streaming := questions == 0 && d.asJSON
+	switch {
+	case streaming && countGiven(cmd, slices.Concat(subjectFlags, detailFlags)...) > 0:
+		return errors.New("in a stream each request carries its own subject and details; remove those flags, or ask one question")
+	case !streaming && questions != 1:
+		return errors.New("ask exactly one of --" + strings.Join(questionFlags, ", --") + ", or stream requests with --json")
+	case !d.code && countGiven(cmd, "seconds", "memory-mb") > 0:
+		return errors.New("--seconds and --memory-mb go only with --code")
+	}
+	set, err := d.load(paths)
+	if err != nil {
+		return err
+	}
+	if streaming {
+		return stream(set, cmd.InOrStdin(), d.out.Writer)
+	}
+
+	d.request.Subject = d.subject
+	if d.args != "" {
+		d.request.Args = json.RawMessage(d.args)
+	}
+	if d.code {
+		d.request.Code = &d.limits
+	}
+	answer := set.Decide(d.request)
+	var opinions []policy.Opinion
+	if d.explain && answer.Code() != verdict.InvalidRequest {
+		opinions = set.Explain(d.request)
+	}
+	d.show(answer, opinions)
+	return map[verdict.Effect]error{verdict.Deny: failed, verdict.Ask: mustAsk}[answer.Effect]
+}
+
+func (d *decider) show(answer policy.Answer, opinions []policy.Opinion) {
+	if d.asJSON {
+		d.out.json(answer)
+		for _, opinion := range opinions {
+			d.out.json(opinion)
+		}
+		return
+	}
+	d.out.decision(answer)
+	if opinions == nil {
+		return
+	}
+	d.out.printf("\n")
+	table := [][]string{{"POLICY", "EFFECT", "RULE", "SOURCE", "LIMITS"}}
+	for _, o := range opinions {
+		if o.Monitor {
+			o.Policy += " (monitor)"
+		}
+		table = append(table, []string{o.Policy, o.Answer.Effect.String(), o.Answer.Rule(), o.Answer.Source().String(), describeLimits(o.Answer.Limits)})
+	}
+	d.out.table(table)
+}
+
+func describeLimits(limits *code.Limits) string {
+	if limits == nil {
+		return ""
+	}
+	describe := func(value int, unit, none string) string {
+		if value == code.Unlimited {
+			return none
+		}
+		return fmt.Sprintf("%d %s", value, unit)
+	}
+	return describe(limits.Seconds, "seconds", "no time limit") + ", " + describe(limits.MemoryMB, "MB", "no memory limit") + ", no network"
+}

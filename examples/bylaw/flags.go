@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bylaw/bylaw/policy"
+)
+
+// asker holds the flags that say which policies to load and who asks.
+type asker struct {
+	paths   []string
+	subject policy.Subject
+	asJSON  bool
+}
+
+var subjectFlags = []string{"tenant", "project", "agent", "user", "group", "via", "capability", "run"}
+
+func (a *asker) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		// The keys of a JSON request work as flags too.
+		switch name {
+		case "groups":
+			name = "group"
+		case "addresses":
+			name = "address"
+		}
+		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
+	})
+	flags.StringArrayVarP(&a.paths, "policies", "p", nil, "a policy file or folder; may be repeated")
+	flags.StringVar(&a.subject.Tenant, "tenant", "", "the subject's tenant")
+	flags.StringVar(&a.subject.Project, "project", "", "the subject's project")
+	flags.StringVar(&a.subject.Agent, "agent", "", "the subject's agent")
+	flags.StringVar(&a.subject.User, "user", "", "the subject's user")
+	flags.StringSliceVar(&a.subject.Groups, "group", nil, "the subject's groups")
+	flags.StringSliceVar(&a.subject.Via, "via", nil, "the agents that delegated to the subject's")
+	flags.StringVar(&a.subject.Capability, "capability", "", "the capability that asks")
+	flags.StringVar(&a.subject.Run, "run", "", "the kind of run: workflow, cycle or chat")
+}
+
+// load reads the paths of -p, and any that follow it, as a shell's glob gives them.
+func (a *asker) load(more []string) (*policy.Set, error) {
+	if len(a.paths) == 0 {
+		return nil, errors.New("name the policies with -p PATH")
+	}
+	// "--group a, b" must not shed the policies of b.
+	for _, list := range [][]string{a.subject.Groups, a.subject.Via} {
+		for i := range list {
+			list[i] = strings.TrimSpace(list[i])
+		}
+	}
+	return policy.Load(append(a.paths, more...)...)
+}
+
+func countGiven(cmd *cobra.Command, names ...string) (count int) {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) {
+			count++
+		}
+	}
+	return count
+}
+
+func needPaths(cmd *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return errors.New("name a policy file or folder: " + cmd.UseLine())
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+// Bylaw decides requests by policy files, and tests and checks those files.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// status is an exit status, as the error of a command that has said all it has to.
+type status int
+
+const (
+	failed    status = 1 // a deny, a failed test or a finding
+	wrongCall status = 2 // or a set that does not load
+	mustAsk   status = 3
+)
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	out, diagnostics := newPrinter(stdout), newPrinter(stderr)
+	root := &cobra.Command{
+		Use:           "bylaw",
+		Short:         "Decide what an agent may do, by YAML policies",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out))
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(out)
+	root.SetErr(diagnostics)
+
+	err := root.Execute()
+	if flushErr := out.Flush(); flushErr != nil {
+		err = flushErr
+	}
+	defer diagnostics.Flush() //nolint:errcheck // there is nowhere left to report it
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[status](err); ok {
+		return int(exit)
+	}
+	if problems, ok := errors.AsType[verdict.Problems](err); ok {
+		diagnostics.problems(problems)
+		return int(wrongCall)
+	}
+	for line := range strings.Lines("bylaw: " + strings.TrimSpace(err.Error())) {
+		diagnostics.printf("%s\n", text.Line(line))
+	}
+	return int(wrongCall)
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/bylaw/bylaw/policy"
+)
+
+// stream answers one request a line, until the input ends. Blank lines are skipped.
+func stream(set *policy.Set, in io.Reader, out *bufio.Writer) error {
+	lines := bufio.NewReaderSize(flushFirst{in, out}, 64<<10)
+	var long, answer []byte
+	for {
+		line, err := lines.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			long, err = readRest(lines, append(long[:0], line...))
+			line = long
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if len(line) <= policy.MaxRequestSize {
+			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		}
+		if len(line) > 0 {
+			answer = append(set.DecideJSON(line).AppendJSON(answer[:0]), '\n')
+			if _, err := out.Write(answer); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return nil
+		}
+	}
+}
+
+// readRest reads to the end of a line, and keeps no more than it takes to
+// refuse one that is too long.
+func readRest(lines *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, err := lines.ReadSlice('\n')
+		if len(line) <= policy.MaxRequestSize {
+			line = append(line, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+// flushFirst sends the answers so far before each read that could wait.
+type flushFirst struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
+}

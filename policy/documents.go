@@ -1,0 +1,82 @@
+// Package policy loads policy documents and answers, for an agent runtime: may
+// this agent use this tool, reach this host, run this code, use this model?
+//
+// [Load] files into a [Set] once, take a [View] with [Set.For] when a run
+// starts, and ask the view before each action. Deciding returns no error, does
+// no I/O and takes no lock. Whatever cannot be read is denied.
+package policy
+
+import (
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/routing"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// Subject is who a request comes from.
+type Subject = verdict.Subject
+
+// Kind is a kind of document.
+type Kind string
+
+// The kinds of document.
+const (
+	KindPolicy     Kind = "policy"
+	KindDeployment Kind = "deployment"
+	KindTest       Kind = "test"
+)
+
+// Policy holds limits that nobody can loosen. It needs a name and at least one
+// rule section.
+type Policy struct {
+	// Name is unique among the policies of a tenant.
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty" bylaw:"free"`
+	// Scope says to whom the policy applies. The zero value is everyone.
+	Scope Scope `json:"scope,omitzero"`
+	Mode  Mode  `json:"mode,omitempty"`
+	// Inherit, when false, keeps the policy off the agents that its own delegates to.
+	Inherit *bool `json:"inherit,omitempty"`
+
+	Tools   *tools.Rules   `json:"tools,omitempty"`
+	Egress  *egress.Rules  `json:"egress,omitempty"`
+	Code    *code.Rules    `json:"code,omitempty"`
+	Routing *routing.Rules `json:"routing,omitempty"`
+}
+
+// Mode says whether a policy is in force.
+type Mode string
+
+// The modes. Unset is Enforce.
+const (
+	Enforce Mode = "enforce"
+	// Monitor makes a policy a trial: decisions only list what it would have changed.
+	Monitor Mode = "monitor"
+)
+
+// Scope matches a subject when each list that is set holds its value exactly.
+type Scope struct {
+	Tenant  []string `json:"tenant,omitempty"`
+	Project []string `json:"project,omitempty"`
+	// Agent also matches the agents in a subject's Via.
+	Agent []string `json:"agent,omitempty"`
+	User  []string `json:"user,omitempty"`
+	// Group matches any of a subject's Groups.
+	Group []string `json:"group,omitempty"`
+}
+
+// Deployment holds what the operator knows and sets. A set has at most one.
+type Deployment struct {
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty" bylaw:"free"`
+	// Tenants, if set, lists the only tenants whose requests are decided.
+	Tenants []string `json:"tenants,omitempty"`
+
+	Catalog    map[string]tools.CatalogEntry `json:"catalog,omitempty"`
+	Servers    map[string]tools.Server       `json:"servers,omitempty"`
+	BannedURLs []string                      `json:"banned_urls,omitempty" bylaw:"free"`
+	Network    egress.Network                `json:"network,omitzero"`
+	Code       code.Ceilings                 `json:"code,omitzero"`
+	Models     []routing.Model               `json:"models,omitempty"`
+}

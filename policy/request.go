@@ -1,0 +1,164 @@
+package policy
+
+import (
+	"encoding/json"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// Request is any question as plain data, as the JSON stream and decision tables
+// hold it. It has exactly one of Tool, Bind, URL, Host, Code and Model.
+type Request struct {
+	Subject Subject `json:"subject,omitzero"`
+
+	Tool string `json:"tool,omitempty" bylaw:"free"`
+	// These may come with Tool.
+	Args    json.RawMessage `json:"args,omitempty"`
+	Context json.RawMessage `json:"context,omitempty"`
+	Cwd     string          `json:"cwd,omitempty" bylaw:"free"`
+	Root    string          `json:"root,omitempty" bylaw:"free"`
+	Home    string          `json:"home,omitempty" bylaw:"free"`
+	CallID  string          `json:"call_id,omitempty" bylaw:"free"`
+
+	Bind string `json:"bind,omitempty" bylaw:"free"`
+
+	URL  string `json:"url,omitempty" bylaw:"free"`
+	Host string `json:"host,omitempty" bylaw:"free"`
+	// Addresses may come with URL or Host.
+	Addresses []string `json:"addresses,omitempty" bylaw:"free"`
+
+	Code *code.Limits `json:"code,omitempty"`
+
+	Model string `json:"model,omitempty" bylaw:"free"`
+	// Data may come with Model.
+	Data []string `json:"data,omitempty"`
+}
+
+var questionKeys = []string{"tool", "bind", "url", "host", "code", "model"}
+
+var needsOneQuestion = "a request needs exactly one of " + strings.Join(questionKeys, ", ") + ", with a value"
+
+// flaw says why the keys of a request do not go together.
+func (r *Request) flaw() string {
+	questions := 0
+	for _, asked := range [...]bool{r.Tool != "", r.Bind != "", r.URL != "", r.Host != "", r.Code != nil, r.Model != ""} {
+		if asked {
+			questions++
+		}
+	}
+	switch {
+	case questions != 1:
+		return needsOneQuestion
+	case r.Tool == "" && (r.Args != nil || r.Context != nil || r.Cwd != "" || r.Root != "" || r.Home != "" || r.CallID != ""):
+		return "args, context, cwd, root, home and call_id go only with tool"
+	case len(r.Addresses) > 0 && r.URL == "" && r.Host == "":
+		return "addresses go only with url or host"
+	case len(r.Data) > 0 && r.Model == "":
+		return "data goes only with model"
+	}
+	return ""
+}
+
+// Answer is the decision of a [Request], with what else its kind gives.
+type Answer struct {
+	verdict.Decision
+	// Limits is set when code is allowed.
+	Limits *code.Limits
+}
+
+func invalid(message string) Answer { return Answer{Decision: malformed(message).Decide("", 0)} }
+
+// MarshalJSON gives the answer as the object that "bylaw decide --json" prints.
+func (a Answer) MarshalJSON() ([]byte, error) { return a.AppendJSON(nil), nil }
+
+// AppendJSON appends what [Answer.MarshalJSON] returns.
+func (a Answer) AppendJSON(out []byte) []byte {
+	out = a.Decision.AppendJSON(out)
+	if a.Limits == nil {
+		return out
+	}
+	return append(appendLimits(append(out[:len(out)-1], `,"limits":`...), *a.Limits), '}')
+}
+
+func appendLimits(out []byte, limits code.Limits) []byte {
+	out = append(out, '{')
+	for _, limit := range [...]struct {
+		key   string
+		value int
+	}{{`"seconds":`, limits.Seconds}, {`"memory_mb":`, limits.MemoryMB}} {
+		if limit.value != code.Unlimited && limit.value != 0 {
+			out = append(strconv.AppendInt(append(out, limit.key...), int64(limit.value), 10), ',')
+		}
+	}
+	return append(out, `"network":false}`...)
+}
+
+// Decide answers a request for its own subject.
+func (s *Set) Decide(r Request) Answer { return s.For(r.Subject).decide(&r) }
+
+func (v View) decide(r *Request) Answer {
+	if flaw := r.flaw(); flaw != "" {
+		return invalid(flaw)
+	}
+	addresses := make([]netip.Addr, 0, 4)
+	for _, written := range r.Addresses {
+		addr, err := netip.ParseAddr(written)
+		if err != nil {
+			return invalid(text.Quote(written) + " in addresses is not a plain IPv4 or IPv6 address")
+		}
+		addresses = append(addresses, addr)
+	}
+	var a Answer
+	switch {
+	case r.Tool != "":
+		a.Decision = v.DecideTool(tools.Call{Name: r.Tool, JSON: r.Args})
+	case r.Bind != "":
+		a.Decision = v.Bind(r.Bind)
+	case r.URL != "":
+		a.Decision = v.DecideURL(r.URL, addresses...)
+	case r.Host != "":
+		a.Decision = v.DecideHost(r.Host, addresses...)
+	case r.Model != "":
+		a.Decision = v.DecideModel(r.Model, r.Data...)
+	default:
+		var limits code.Limits
+		if limits, a.Decision = v.DecideCode(*r.Code); a.Allowed() {
+			a.Limits = new(limits)
+		}
+	}
+	return a
+}
+
+// Opinion is what one policy would say of a request by itself.
+type Opinion struct {
+	Policy string `json:"policy"`
+	// Monitor is set for a policy that is not enforced.
+	Monitor bool   `json:"monitor,omitempty"`
+	Answer  Answer `json:"decision"`
+}
+
+// Explain returns the opinion of each policy that applies to a request's
+// subject, by name. The deployment's bans and address profiles play no part.
+func (s *Set) Explain(r Request) []Opinion {
+	all := s.For(r.Subject).current()
+	policiesOnly := *all.set
+	policiesOnly.egress = policiesOnly.egress.PoliciesOnly()
+	var opinions []Opinion
+	for _, layer := range all.selection.Layers() {
+		for rest := layer.Enforced | layer.Monitor; rest != 0; rest &= rest - 1 {
+			number := verdict.Lowest(layer.Bank, rest)
+			alone := view{set: &policiesOnly, selection: verdict.Selection{Tenant: all.selection.Tenant, Run: all.selection.Run}}
+			alone.selection.Add(number, false)
+			opinions = append(opinions, Opinion{all.set.names[number], layer.Monitor&rest&-rest != 0, View{&alone}.decide(&r)})
+		}
+	}
+	slices.SortStableFunc(opinions, func(a, b Opinion) int { return strings.Compare(a.Policy, b.Policy) })
+	return opinions
+}

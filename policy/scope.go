@@ -1,0 +1,161 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+var scopeKeys = [...]string{"tenant", "project", "agent", "user", "group"}
+
+func (s *Scope) lists() [len(scopeKeys)]*[]string {
+	return [...]*[]string{&s.Tenant, &s.Project, &s.Agent, &s.User, &s.Group}
+}
+
+func (s *Scope) everyone() bool {
+	return s.Tenant == nil && s.Project == nil && s.Agent == nil && s.User == nil && s.Group == nil
+}
+
+func holds(sorted []string, value string) bool {
+	_, found := slices.BinarySearch(sorted, value)
+	return found
+}
+
+// facet is something about a subject that a scope can ask for.
+type facet uint8
+
+const (
+	byTenant facet = iota
+	byProject
+	byAgent
+	byAgentOrVia
+	byUser
+	byGroup
+)
+
+// of returns a subject's values for the facet: one, and any further ones.
+func (f facet) of(s *Subject) (string, []string) {
+	switch f {
+	case byTenant:
+		return s.Tenant, nil
+	case byProject:
+		return s.Project, nil
+	case byAgent:
+		return s.Agent, nil
+	case byAgentOrVia:
+		return s.Agent, s.Via
+	case byUser:
+		return s.User, nil
+	default:
+		return "", s.Groups
+	}
+}
+
+// demand is one key of a scope.
+type demand struct {
+	facet  facet
+	values []string // sorted
+}
+
+func (d demand) metBy(s *Subject) bool {
+	one, more := d.facet.of(s)
+	return holds(d.values, one) || slices.ContainsFunc(more, func(value string) bool { return holds(d.values, value) })
+}
+
+func (s *Scope) demands(inherit bool) []demand {
+	agent := byAgent
+	if inherit {
+		agent = byAgentOrVia
+	}
+	all := []demand{{byTenant, s.Tenant}, {byProject, s.Project}, {agent, s.Agent}, {byUser, s.User}, {byGroup, s.Group}}
+	return slices.DeleteFunc(all, func(d demand) bool { return d.values == nil })
+}
+
+// scopeTree finds a subject's policies by following its own values down from
+// the root, so the time does not depend on how many others there are.
+type scopeTree struct {
+	members  []member
+	branches []branch
+}
+
+type branch struct {
+	facet facet
+	// first is held apart, since most nodes below a tenant have few children.
+	firstValue string
+	first      *scopeTree
+	others     map[string]*scopeTree
+}
+
+type member struct {
+	policy  int
+	monitor bool
+	// unindexed is checked on arrival, where indexing every combination of a
+	// scope's lists would take too much room.
+	unindexed []demand
+}
+
+// maxCombinations bounds how much a second list may multiply a policy's nodes.
+const maxCombinations = 64
+
+func (t *scopeTree) add(m member, demands []demand) {
+	nodes := []*scopeTree{t}
+	for _, d := range demands {
+		if len(nodes) > 1 && len(d.values) > 1 && len(nodes)*len(d.values) > maxCombinations {
+			m.unindexed = append(m.unindexed, d)
+			continue
+		}
+		var below []*scopeTree
+		for _, node := range nodes {
+			for _, value := range d.values {
+				below = append(below, node.child(d.facet, value))
+			}
+		}
+		nodes = below
+	}
+	for _, node := range nodes {
+		node.members = append(node.members, m)
+	}
+}
+
+func (t *scopeTree) child(f facet, value string) *scopeTree {
+	i := slices.IndexFunc(t.branches, func(b branch) bool { return b.facet == f })
+	if i < 0 {
+		i = len(t.branches)
+		t.branches = append(t.branches, branch{facet: f, firstValue: value, first: &scopeTree{}})
+	}
+	b := &t.branches[i]
+	if b.find(value) == nil {
+		if b.others == nil {
+			b.others = map[string]*scopeTree{}
+		}
+		b.others[value] = &scopeTree{}
+	}
+	return b.find(value)
+}
+
+func (b *branch) find(value string) *scopeTree {
+	if value == b.firstValue {
+		return b.first
+	}
+	return b.others[value]
+}
+
+func (t *scopeTree) collect(s *Subject, into *verdict.Selection) {
+	for i := range t.members {
+		if m := &t.members[i]; !slices.ContainsFunc(m.unindexed, func(d demand) bool { return !d.metBy(s) }) {
+			into.Add(m.policy, m.monitor)
+		}
+	}
+	for i := range t.branches {
+		b := &t.branches[i]
+		one, more := b.facet.of(s)
+		if child := b.find(one); child != nil {
+			child.collect(s, into)
+		}
+		for _, value := range more {
+			if child := b.find(value); child != nil {
+				child.collect(s, into)
+			}
+		}
+	}
+}

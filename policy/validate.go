@@ -1,0 +1,173 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// loader gathers documents, from files and from Go alike, and checks them.
+type loader struct {
+	// unread is what kept a file or value from being read; problems is what is
+	// wrong with what was read.
+	unread, problems verdict.Problems
+	fileOrder        map[string]int
+	paths            []string
+	fences           []fence
+
+	policies   []*placed[Policy]
+	deployment *placed[Deployment]
+	cases      []tableRow
+	names      map[documentID]verdict.Place
+	documents  int
+}
+
+type placed[T any] struct {
+	value T
+	at    verdict.Place
+}
+
+type documentID struct {
+	kind         Kind
+	tenant, name string
+}
+
+// fence is one [Within] around the source being read.
+type fence struct {
+	scope Scope
+	kinds []Kind
+}
+
+func (l *loader) addAll(sources []Source) {
+	for _, source := range sources {
+		if source == nil {
+			l.problems.Add(verdict.Place{}, "a source is nil")
+			continue
+		}
+		source.addTo(l)
+	}
+}
+
+// admit counts a document, checks its name, and reports whether its source may
+// hold its kind.
+func (l *loader) admit(kind Kind, name *string, at *verdict.Place) bool {
+	l.documents++
+	*name = strings.TrimSpace(*name)
+	if flaw := text.Flaw(*name); flaw == "" {
+		at.Document = *name
+	} else if *name != "" || kind == KindPolicy {
+		l.problems.Add(at.Key("name"), "the name of a %s %s; give it another", kind, flaw)
+	}
+	for _, f := range l.fences {
+		if !slices.Contains(f.kinds, kind) {
+			l.problems.Add(at.Key("kind"), "a document of kind %s is not allowed in this source, which may hold only %v", kind, f.kinds)
+			return false
+		}
+	}
+	return true
+}
+
+// claim takes a name for a document, for each of its tenants.
+func (l *loader) claim(kind Kind, tenants []string, at verdict.Place) {
+	if l.names == nil {
+		l.names = map[documentID]verdict.Place{}
+	}
+	if len(tenants) == 0 {
+		tenants = []string{""}
+	}
+	for _, tenant := range tenants {
+		id := documentID{kind, tenant, at.Document}
+		if first, taken := l.names[id]; taken && id.name != "" {
+			l.problems.Add(at.Key("name"), "another %s is named %s (%s); give each its own name", kind, text.Quote(id.name), first)
+			return
+		}
+		l.names[id] = at
+	}
+}
+
+var modeWords = []string{string(Enforce), string(Monitor)}
+
+// addPolicy takes a policy. It is clean unless part of it could not be read.
+func (l *loader) addPolicy(p Policy, at verdict.Place, clean bool) {
+	if !l.admit(KindPolicy, &p.Name, &at) {
+		return
+	}
+	p.Scope = l.confine(l.checkScope(p.Scope, at.Key("scope")), at.Key("scope"))
+	l.claim(KindPolicy, p.Scope.Tenant, at)
+	if i := text.Word(string(p.Mode), modeWords); i >= 0 {
+		p.Mode = Mode(modeWords[i])
+	} else if p.Mode != "" {
+		l.problems.Add(at.Key("mode"), "unknown mode %s%s", text.Quote(string(p.Mode)), text.Suggest(string(p.Mode), modeWords))
+	}
+	if clean && p.Tools == nil && p.Egress == nil && p.Code == nil && p.Routing == nil {
+		l.problems.Add(at, "the policy has no rule section; give it tools, egress, code or routing")
+	}
+	l.policies = append(l.policies, &placed[Policy]{p, at})
+}
+
+func (l *loader) addDeployment(d Deployment, at verdict.Place) {
+	if !l.admit(KindDeployment, &d.Name, &at) {
+		return
+	}
+	switch {
+	case slices.ContainsFunc(l.fences, func(f fence) bool { return !f.scope.everyone() }):
+		l.problems.Add(at.Key("kind"), "a deployment holds for everyone, so a source confined to a scope cannot have one")
+	case l.deployment != nil:
+		l.problems.Add(at.Key("kind"), "a set has at most one deployment, and has one already (%s); join the two", l.deployment.at)
+	default:
+		d.Tenants = l.checkValues("tenants", d.Tenants, at)
+		l.deployment = &placed[Deployment]{d, at}
+	}
+}
+
+// checkScope returns a scope with its values trimmed and sorted.
+func (l *loader) checkScope(s Scope, at verdict.Place) Scope {
+	if at.Written() && s.everyone() {
+		l.problems.Add(at, "scope is empty; give it a key, or remove it to apply to everyone")
+	}
+	for i, values := range s.lists() {
+		*values = l.checkValues(scopeKeys[i], *values, at)
+	}
+	return s
+}
+
+func (l *loader) checkValues(key string, values []string, owner verdict.Place) []string {
+	if values == nil {
+		return nil
+	}
+	at := owner.Key(key)
+	if len(values) == 0 {
+		l.problems.Add(at, "%s is empty, and would match nobody; give it a value or remove it", key)
+	}
+	checked := make([]string, len(values))
+	for i, value := range values {
+		checked[i] = strings.TrimSpace(value)
+		if flaw := text.Flaw(checked[i]); flaw != "" {
+			l.problems.Add(at.Index(i), "a value of %s %s", key, flaw)
+		} else if strings.Contains(value, "*") {
+			l.problems.Add(at.Index(i), "%s matches exactly, so %s is no wildcard; list the values, or remove the key to match all", key, text.Quote(value))
+		}
+	}
+	slices.Sort(checked)
+	return slices.Compact(checked)
+}
+
+// confine keeps a checked scope inside every fence.
+func (l *loader) confine(s Scope, at verdict.Place) Scope {
+	for _, f := range slices.Backward(l.fences) {
+		for i, allowed := range f.scope.lists() {
+			own := s.lists()[i]
+			if *own == nil {
+				*own = *allowed
+			}
+			for _, value := range *own {
+				if *allowed != nil && !holds(*allowed, value) {
+					l.problems.Add(at.Key(scopeKeys[i]), "the %s %s is outside the scope that this source is confined to; remove it", scopeKeys[i], text.Quote(value))
+				}
+			}
+		}
+	}
+	return s
+}

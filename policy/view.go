@@ -1,0 +1,113 @@
+package policy
+
+import (
+	"net/netip"
+
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/routing"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// View answers for one subject. It is cheap to make and to copy, and safe for
+// concurrent use. The zero value denies everything.
+type View struct{ state *view }
+
+type view struct {
+	set       *Set
+	selection verdict.Selection
+}
+
+// For returns the view of a subject. The set keeps nothing about it.
+func (s *Set) For(subject Subject) View {
+	// This is small enough to inline, so a short-lived view stays on the stack.
+	v := new(view)
+	v.resolve(s, &subject)
+	return View{v}
+}
+
+func (v *view) resolve(s *Set, subject *Subject) {
+	v.set = s.orEmpty()
+	v.set.selectFor(subject, &v.selection)
+}
+
+var nobody = empty.For(Subject{}).state
+
+func (v View) current() *view {
+	if v.state == nil {
+		return nobody
+	}
+	return v.state
+}
+
+// DecideTool answers whether a call may be made.
+func (v View) DecideTool(call tools.Call) verdict.Decision {
+	now := v.current()
+	return now.set.tools.DecideFor(&now.selection, &call)
+}
+
+// Bind returns the loosest answer that any call under a tool, a group or a kind
+// could get. Refuse to save a new binding that it denies. Each call must still
+// be decided when it is made.
+func (v View) Bind(name string) verdict.Decision {
+	now := v.current()
+	return now.set.tools.BindFor(&now.selection, name)
+}
+
+// FilterTools returns, in a new slice, the tools that a model should be offered:
+// those whose binding is not denied.
+func (v View) FilterTools(names []string) []string {
+	kept := make([]string, 0, len(names))
+	for _, name := range names {
+		if v.Bind(name).Effect != verdict.Deny {
+			kept = append(kept, name)
+		}
+	}
+	return kept
+}
+
+// KnownTools lists the tools of the deployment's servers, and those that the
+// subject's policies name in full.
+func (v View) KnownTools() []string {
+	now := v.current()
+	return now.set.tools.Known(&now.selection)
+}
+
+// DecideHost answers whether a host, with an optional port, may be reached. Give
+// the addresses that it resolved to, and dial only those: without them, a name
+// that points at a private address cannot be seen.
+func (v View) DecideHost(host string, addresses ...netip.Addr) verdict.Decision {
+	now := v.current()
+	return now.set.egress.DecideFor(&now.selection, host, addresses)
+}
+
+// DecideURL is [View.DecideHost] for an absolute URL. Ask again for each redirect.
+func (v View) DecideURL(url string, addresses ...netip.Addr) verdict.Decision {
+	now := v.current()
+	return now.set.egress.DecideURLFor(&now.selection, url, addresses)
+}
+
+// DecideCode answers whether code may run, and gives the limits to run it under.
+func (v View) DecideCode(asked code.Limits) (code.Limits, verdict.Decision) {
+	now := v.current()
+	return now.set.code.DecideFor(&now.selection, asked)
+}
+
+// CheckPublish returns nil if all of a workflow's code nodes would run, and
+// otherwise an error that names each one that would not.
+func (v View) CheckPublish(nodes ...code.Node) error {
+	now := v.current()
+	return now.set.code.CheckPublishFor(&now.selection, nodes)
+}
+
+// DecideModel answers whether a model may be sent data of some categories.
+func (v View) DecideModel(id string, data ...string) verdict.Decision {
+	now := v.current()
+	return now.set.routing.DecideFor(&now.selection, id, data)
+}
+
+// Models decides every configured model.
+func (v View) Models(data ...string) []routing.Row {
+	now := v.current()
+	return now.set.routing.TableFor(&now.selection, data)
+}
