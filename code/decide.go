@@ -55,14 +55,12 @@ func (x *Index) DecideFor(selection *verdict.Selection, asked Limits) (Limits, v
 	var granted Limits
 	granted.MemoryMB, reason = lowest.memory.clamp(asked.MemoryMB, unrestricted.Or(reason))
 	granted.Seconds, reason = lowest.seconds.clamp(asked.Seconds, reason)
-	d := reason.Decide("", 0)
-	selection.Try(&d, func(bank int, mask uint64) *verdict.Reason {
+	return granted, selection.Try(reason, func(bank int, mask uint64) *verdict.Reason {
 		if p := x.policies[verdict.Lowest(bank, mask)]; p != nil {
 			return p.enabled
 		}
 		return nil
-	})
-	return granted, d
+	}).Decide("", 0)
 }
 
 func (l *limit) lower(to limit) {

@@ -90,9 +90,9 @@ func parseBan(s string) (entries []hosts.Entry, banned, complaint string) {
 }
 
 // find returns the ban that a request falls under, or nil.
-func (b *bans) find(r *request) (ban *verdict.Reason) {
-	if hits := b.table.Find(&r.Target); hits.Deny != 0 {
-		b.table.Denying(hits, 0, &r.Target, func(slot int) bool {
+func (b *bans) find(r *request, resolved hosts.Resolved) (ban *verdict.Reason) {
+	if hits := b.table.Find(&r.Target, resolved); hits.Deny != 0 {
+		b.table.Denying(hits, 0, &r.Target, resolved, func(slot int) bool {
 			ban = b.byHost[slot].find(r)
 			return ban != nil
 		})
@@ -111,9 +111,12 @@ func (h *hostBans) find(r *request) *verdict.Reason {
 	if ban := h.covering(raw); ban != nil || !strings.ContainsAny(raw, `\%`) && !strings.Contains(raw, "/..") {
 		return ban
 	}
-	// Clients differ in what they send for such a path, so no reading may be banned.
-	return h.covering(asBrowserSends(raw))
+	// Clients and servers differ on such a path, so no reading of it may be banned.
+	sent := asBrowserSends(raw)
+	return h.covering(sent).Or(h.covering(slashAsData.Replace(sent)))
 }
+
+var slashAsData = strings.NewReplacer("%2f", "%252f", "%2F", "%252f")
 
 func (h *hostBans) covering(raw string) *verdict.Reason {
 	clean, ok := cleanPath(raw)
@@ -134,7 +137,7 @@ func (h *hostBans) covering(raw string) *verdict.Reason {
 // since lookups ignore it.
 func cleanPath(raw string) (clean string, ok bool) {
 	decoded, err := url.PathUnescape(raw)
-	if !fold.Plain(decoded, 0) {
+	if !fold.Graphic(decoded, 0) {
 		decoded = strings.ToLower(decoded)
 	}
 	if len(decoded) > 1 {

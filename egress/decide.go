@@ -64,7 +64,7 @@ func (x *Index) DecideURL(url string, addresses ...netip.Addr) verdict.Decision 
 // DecideFor answers a host by the selected policies and run.
 func (x *Index) DecideFor(selection *verdict.Selection, host string, addresses []netip.Addr) verdict.Decision {
 	var r request
-	if flaw := r.ParseHost(host); flaw != hosts.OK {
+	if flaw := r.ParseHost(host, x.likely(selection)); flaw != hosts.OK {
 		return refuseHost(host, flaw)
 	}
 	return x.decide(selection, &r, addresses)
@@ -72,13 +72,22 @@ func (x *Index) DecideFor(selection *verdict.Selection, host string, addresses [
 
 // DecideURLFor answers a URL by the selected policies and run.
 func (x *Index) DecideURLFor(selection *verdict.Selection, url string, addresses []netip.Addr) verdict.Decision {
-	r := request{isURL: true}
+	var r request
+	r.isURL = true
 	var flaw hosts.Flaw
-	if r.afterHost, flaw = r.ParseURL(url); flaw != hosts.OK {
+	if r.afterHost, flaw = r.ParseURL(url, x.likely(selection)); flaw != hosts.OK {
 		// The URL stays out of the decision, since it may hold a secret.
 		return badURL.Decide("", uint32(flaw))
 	}
 	return x.decide(selection, &r, addresses)
+}
+
+// likely returns a table that the decision will look in.
+func (x *Index) likely(selection *verdict.Selection) *hosts.Table {
+	if layers := selection.Layers(); len(layers) > 0 {
+		return x.banks[layers[len(layers)-1].Bank].Table
+	}
+	return nil
 }
 
 type request struct {
@@ -87,35 +96,34 @@ type request struct {
 	afterHost string
 }
 
-func (x *Index) decide(selection *verdict.Selection, r *request, addresses []netip.Addr) verdict.Decision {
+func (x *Index) decide(selection *verdict.Selection, r *request, resolved hosts.Resolved) verdict.Decision {
 	target, port := &r.Target, uint32(r.Port)
-	if flaw := target.Resolve(addresses); flaw != hosts.OK {
+	if flaw := resolved.Flaw(); flaw != hosts.OK {
 		return badHost.Decide(r.Name, uint32(flaw))
 	}
 	if selection.Refusal != nil {
 		return selection.Refusal.Decide(r.Name, port)
 	}
 	if x.bans != nil {
-		if ban := x.bans.find(r); ban != nil {
+		if ban := x.bans.find(r, resolved); ban != nil {
 			return ban.Decide(r.Name, port)
 		}
 	}
 	var reason *verdict.Reason
 	var monitors uint64
 	for _, layer := range selection.Layers() {
-		reason = reason.Or(x.banks[layer.Bank].answer(target, layer.Enforced))
+		reason = reason.Or(x.banks[layer.Bank].answer(target, resolved, layer.Enforced))
 		monitors |= layer.Monitor
 	}
-	if x.network != nil && (reason == nil || reason.Effect() == verdict.Allow) {
-		answer, block := x.network.answer(target, selection.Run)
+	if x.network.concerns(target, resolved, selection.Run) && (reason == nil || reason.Effect() == verdict.Allow) {
+		answer, block := x.network.answer(target, resolved, selection.Run)
 		reason, port = reason.Or(answer), port|uint32(block)<<16
 	}
 	if reason == nil {
 		reason = unrestricted
 	}
-	d := reason.Decide(r.Name, port)
 	if monitors != 0 {
-		selection.Try(&d, func(bank int, mask uint64) *verdict.Reason { return x.banks[bank].answer(target, mask) })
+		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.banks[bank].answer(target, resolved, mask) })
 	}
-	return d
+	return reason.Decide(r.Name, port)
 }

@@ -60,7 +60,9 @@ type network struct {
 type profile struct {
 	mode                  Mode
 	hostLists, blockLists uint64
-	refusal               *verdict.Reason
+	// idle is set when the profile has nothing to say of a name with no address.
+	idle    bool
+	refusal *verdict.Reason
 }
 
 func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) *network {
@@ -91,10 +93,13 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 			modeAt = verdict.Place{}
 		}
 		hostLists := uint64(1 | 1<<list)
-		n.profiles[p.run] = profile{mode, hostLists, hostLists << 1, outsideProfile(p.key, mode).At(modeAt)}
+		n.profiles[p.run] = profile{mode: mode, hostLists: hostLists, blockLists: hostLists << 1, refusal: outsideProfile(p.key, mode).At(modeAt)}
 	}
 	n.profiles[verdict.Chat] = n.profiles[verdict.Cycle]
 	n.lists = b.build()
+	for run := range n.profiles {
+		n.profiles[run].idle = n.Slots == 0 && n.profiles[run].mode != Closed
+	}
 	return n
 }
 
@@ -152,26 +157,31 @@ func (b *listBuilder) onPorts(entries []hosts.Entry, ports []int, at verdict.Pla
 	return repeated
 }
 
+// concerns reports whether answer could give anything.
+func (n *network) concerns(target *hosts.Target, resolved hosts.Resolved, run verdict.Run) bool {
+	return n != nil && (!n.profiles[run].idle || resolved.Count(target) > 0)
+}
+
 // answer returns the refusal of a target's addresses, with the number of the
 // special block at fault; or else the opening that passed it, if one did.
-func (n *network) answer(target *hosts.Target, run verdict.Run) (reason *verdict.Reason, block uint8) {
+func (n *network) answer(target *hosts.Target, resolved hosts.Resolved, run verdict.Run) (reason *verdict.Reason, block uint8) {
 	p := &n.profiles[run]
 	var hits hosts.Hits
 	if n.Slots > 0 {
-		hits = n.Find(target)
+		hits = n.Find(target, resolved)
 	}
 	if lists := hits.Allow & p.hostLists; lists != 0 {
 		reason = &n.reasons[hits.Allowing(bits.TrailingZeros64(lists), target.Port)]
 	}
-	if !target.HasAddresses() {
+	if resolved.Count(target) == 0 {
 		if reason == nil && p.mode == Closed {
 			return p.refusal, 0
 		}
 		return reason, 0
 	}
 	byName, refused := reason != nil, false
-	for addr := range target.Addresses() {
-		judged, special := classify(addr)
+	for i := range resolved.Count(target) {
+		judged, special := classify(resolved.Address(target, i))
 		if specialBlocks[special].reach == never {
 			return neverReachable, special
 		}
@@ -186,7 +196,7 @@ func (n *network) answer(target *hosts.Target, run verdict.Run) (reason *verdict
 	}
 	switch {
 	case hits.Deny != 0:
-		return &n.reasons[n.Denying(hits, 0, target, nil)], 0
+		return &n.reasons[n.Denying(hits, 0, target, resolved, nil)], 0
 	case refused:
 		return p.refusal, block
 	}

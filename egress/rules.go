@@ -107,15 +107,15 @@ func compileBank(policies []*Rules, problems *verdict.Problems) *bank {
 
 // answer returns what the policies in a mask say of a target, or nil if they
 // say nothing.
-func (b *bank) answer(target *hosts.Target, mask uint64) *verdict.Reason {
+func (b *bank) answer(target *hosts.Target, resolved hosts.Resolved, mask uint64) *verdict.Reason {
 	if mask == 0 || b.Slots == 0 {
 		return nil
 	}
-	hits := b.Find(target)
+	hits := b.Find(target, resolved)
 	if refusing := (hits.Deny | b.limited&^hits.Allow) & mask; refusing != 0 {
 		policy := bits.TrailingZeros64(refusing)
 		if hits.Deny>>policy&1 != 0 {
-			return &b.reasons[b.Denying(hits, policy, target, nil)]
+			return &b.reasons[b.Denying(hits, policy, target, resolved, nil)]
 		}
 		return b.unlisted[policy]
 	}

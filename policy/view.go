@@ -41,9 +41,12 @@ func (v View) current() *view {
 }
 
 // DecideTool answers whether a call may be made.
-func (v View) DecideTool(call tools.Call) verdict.Decision {
+func (v View) DecideTool(call tools.Call) verdict.Decision { return v.decideTool(&call) }
+
+// decideTool is apart so that DecideTool inlines, and the call is never copied.
+func (v View) decideTool(call *tools.Call) verdict.Decision {
 	now := v.current()
-	return now.set.tools.DecideFor(&now.selection, &call)
+	return now.set.tools.DecideFor(&now.selection, call)
 }
 
 // Bind returns the loosest answer that any call under a tool, a group or a kind

@@ -54,11 +54,9 @@ func (x *Index) DecideFor(selection *verdict.Selection, id string, data []string
 	}
 	m := &x.models.all[number]
 	reason := selection.Strictest(func(policy int) *verdict.Reason { return x.policies[policy].answer(id, m, data) })
-	d := unrestricted.Or(reason).Decide(id, number)
-	selection.Try(&d, func(bank int, mask uint64) *verdict.Reason {
+	return selection.Try(unrestricted.Or(reason), func(bank int, mask uint64) *verdict.Reason {
 		return x.policies[verdict.Lowest(bank, mask)].answer(id, m, data)
-	})
-	return d
+	}).Decide(id, number)
 }
 
 // Row is a line of the model table.

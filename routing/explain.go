@@ -20,6 +20,9 @@ func (c compiler) origins(key, category string, items []string, fault func(*mode
 		setting, scope = "routing.by_data."+category+"."+key, " for "+category+" data"
 	}
 	listed := text.Line(strings.Join(items[:min(len(items), 8)], ", "))
+	if fault != nil {
+		listed = strings.ToLower(listed)
+	}
 	if len(items) > 8 {
 		listed += ", ..."
 	}

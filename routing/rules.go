@@ -92,7 +92,7 @@ func (c compiler) policy(rules *Rules) *policy {
 
 // foldCategory leaves ASCII as it is, since lookups ignore its case.
 func foldCategory(category string) string {
-	if fold.Plain(category, 0) {
+	if fold.Graphic(category, 0) {
 		return category
 	}
 	return strings.ToLower(strings.ToUpper(category))

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
@@ -28,10 +29,9 @@ func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.De
 		return selection.Refusal.Decide(binding, 0)
 	}
 	found := x.loosest(under, selection)
-	d := found.reason.Decide(binding, 0)
-	selection.Try(&d, func(bank int, mask uint64) *verdict.Reason {
+	return selection.Try(found.reason, func(bank int, mask uint64) *verdict.Reason {
 		tried := x.loosest(under, selection.Enforcing(bank, mask))
-		if tried.reason.Effect() == d.Effect {
+		if tried.reason.Effect() == found.reason.Effect() {
 			return nil
 		}
 		// The monitor policy must be what is named, even where the next best call
@@ -40,8 +40,7 @@ func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.De
 			return own
 		}
 		return x.answer(bank, mask, &found.call)
-	})
-	return d
+	}).Decide(binding, 0)
 }
 
 // parseBinding reads a kind, a group or a catalog entry, as strictly as a call.
@@ -59,25 +58,26 @@ func (x *Index) parseBinding(s string) (p pattern, complaint string) {
 		return newPattern(k, anyGroup, "", true), ""
 	case !k.grouped() || rest == "" || strings.IndexByte(rest, kinds[k].separator) >= 0:
 		return p, flaw.describe(s)
-	case spaced(rest, false):
+	case spaced(rest):
 		return p, spacedPart.describe(s)
 	}
 	return newPattern(k, rest, "", true), ""
 }
 
-// looseRule is a pattern that some policy allows or asks for.
-type looseRule struct {
-	text string
-	node *node
+// looseRule is a pattern that some policy allows or asks for, by its text.
+type looseRule = fold.Entry[node]
+
+func compareLoose(a, b *looseRule) int {
+	if order := strings.Compare(a.Key, b.Key); order != 0 {
+		return order
+	}
+	return int(a.Value.depth) - int(b.Value.depth)
 }
 
 // looseUnder returns the loose rules whose text has a prefix.
-func (t *table) looseUnder(prefix string) []looseRule {
-	find := func(s string) int {
-		i, _ := slices.BinarySearchFunc(t.loose, s, func(r looseRule, s string) int { return strings.Compare(r.text, s) })
-		return i
-	}
-	return t.loose[find(prefix):find(prefix+"\xff")]
+func (t *table) looseUnder(prefix string) []*looseRule {
+	from := t.loose[sort.Search(len(t.loose), func(i int) bool { return t.loose[i].Key >= prefix }):]
+	return from[:sort.Search(len(from), func(i int) bool { return !strings.HasPrefix(from[i].Key, prefix) })]
 }
 
 // search looks for the call with the loosest answer. Any call does as well as
@@ -112,17 +112,17 @@ func (x *Index) loosest(under pattern, selection *verdict.Selection) search {
 func (s *search) done() bool { return s.reason != nil && s.reason.Effect() == verdict.Allow }
 
 // eachPromising visits the rules under a prefix that could better the search.
-func (s *search) eachPromising(prefix string, visit func(looseRule)) {
+func (s *search) eachPromising(prefix string, visit func(*looseRule)) {
 	for _, layer := range s.selection.Layers() {
 		if s.done() {
 			return
 		}
 		for _, rule := range s.tables[layer.Bank].looseUnder(prefix) {
-			notLooser := rule.node.deny
+			notLooser := rule.Value.deny
 			if s.reason.Effect() == verdict.Ask {
-				notLooser = rule.node.notAllow
+				notLooser = rule.Value.notAllow
 			}
-			if rule.node.all&^notLooser&layer.Enforced == 0 {
+			if rule.Value.all&^notLooser&layer.Enforced == 0 {
 				continue
 			}
 			if visit(rule); s.done() {
@@ -142,8 +142,8 @@ func (s *search) tryServers(wanted func(slugs []string) bool) {
 
 func (s *search) tryNamedGroups(k kind) {
 	head, last := kinds[k].word+":", anyGroup
-	s.eachPromising(head, func(rule looseRule) {
-		if group, _, _ := strings.Cut(rule.text[len(head):], string(kinds[k].separator)); group != last {
+	s.eachPromising(head, func(rule *looseRule) {
+		if group, _, _ := strings.Cut(rule.Key[len(head):], string(kinds[k].separator)); group != last {
 			last = group
 			s.tryGroup(newPattern(k, group, "", true), nil)
 		}
@@ -157,7 +157,7 @@ func (s *search) tryGroup(group pattern, slugs []string) {
 	}
 	try("", true)
 	for _, head := range slices.Compact([]string{group.text, newPattern(group.kind, anyGroup, "", true).text}) {
-		s.eachPromising(head, func(rule looseRule) { try(rule.text[len(head):], rule.node.depth != exactDepth) })
+		s.eachPromising(head, func(rule *looseRule) { try(rule.Key[len(head):], rule.Value.depth != exactDepth) })
 	}
 }
 

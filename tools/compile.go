@@ -2,9 +2,9 @@ package tools
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/internal/text"
@@ -28,24 +28,22 @@ func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 
 func compileTable(policies []*Rules, servers *servers, problems *verdict.Problems) *table {
 	r := reader{servers: servers, problems: problems}
-	for policy, rules := range policies {
-		if rules != nil {
-			r.read(policy, rules)
-		}
-	}
-	t := &table{defaults: node{depth: defaultDepth}}
+	r.readAll(policies)
+	t := &table{defaults: node{depth: defaultDepth, standing: verdict.Default}}
+	t.exact.Reserve(len(r.entries))
 	for i := range r.entries {
 		t.mark(&r.entries[i])
 	}
 	t.link()
 	t.fillReasons(r.entries, problems)
-	t.listLoose()
+	t.settle()
+	slices.SortFunc(t.loose, compareLoose)
 	reported := -1
 	for _, i := range r.needCover {
 		// One error a policy is enough, since one line mends them all.
 		if e := &r.entries[i]; e.policy != reported && !t.covered(e, servers) {
 			reported = e.policy
-			problems.Add(e.at, "allowing %s restricts nothing, since no rule here asks or denies it; %s", text.Quote(e.written), askForDefault)
+			problems.Add(e.place(), "allowing %s restricts nothing, since no rule here asks or denies it; %s", text.Quote(e.written), askForDefault)
 		}
 	}
 	return t
@@ -166,7 +164,7 @@ func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
 		}
 	}
 	t.reasons = make([]verdict.Reason, count)
-	made := origins{}
+	made := reasonMaker{map[originKey]*verdict.Origin{}, map[*Rule]string{}}
 	for number, e := range owners[:count] {
 		if e == nil {
 			continue
@@ -179,7 +177,7 @@ func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
 }
 
 func reportConflict(a, b *entry, problems *verdict.Problems) {
-	if cmp.Or(a.at.Line-b.at.Line, a.at.Column-b.at.Column) > 0 {
+	if cmp.Or(a.line-b.line, a.column-b.column) > 0 {
 		a, b = b, a
 	}
 	describe := func(e *entry) string {
@@ -188,7 +186,7 @@ func reportConflict(a, b *entry, problems *verdict.Problems) {
 		}
 		return text.Quote(e.written) + " under " + e.effect.String()
 	}
-	problems.Add(b.at, "%s names the same tools as %s (%s); keep one", describe(b), describe(a), a.at)
+	problems.Add(b.place(), "%s names the same tools as %s (%s); keep one", describe(b), describe(a), a.place())
 }
 
 // covered reports whether a stricter rule of an allow's own policy names every
@@ -214,36 +212,65 @@ func (t *table) covered(e *entry, servers *servers) bool {
 	return server != nil && slices.ContainsFunc(server.slugs, func(slug string) bool { return stricter(t.catalog.Get(slug)) })
 }
 
-func (t *table) listLoose() {
-	add := func(key string, n *node) {
-		if n.all != n.deny {
-			t.loose = append(t.loose, looseRule{key, n})
+// each visits the node of every pattern but the defaults and catalog entries.
+// Where the pattern's text is not stored with its node, stored is nil.
+func (t *table) each(visit func(text string, n *node, broad bool, stored *looseRule)) {
+	for _, entries := range [][]looseRule{t.exact.Entries(), t.prefixes.Entries()} {
+		for i := range entries {
+			visit(entries[i].Key, &entries[i].Value, false, &entries[i])
 		}
 	}
-	for _, m := range []*fold.Map[node]{&t.exact, &t.prefixes} {
-		for key, n := range m.All() {
-			add(key, n)
-		}
-	}
-	for key, g := range t.groups.All() {
-		add(key, &g.node)
+	for text, g := range t.groups.All() {
+		visit(text, &g.node, false, nil)
 	}
 	for k, rules := range t.kinds {
 		if rules == nil {
 			continue
 		}
 		head := newPattern(kind(k), anyGroup, "", true).text
+		visit(head, &rules.node, true, nil)
 		for _, m := range []*fold.Map[node]{&rules.exact, &rules.prefixes} {
-			for key, n := range m.All() {
-				add(head+key, n)
+			for tool, n := range m.All() {
+				visit(head+tool, n, true, nil)
 			}
 		}
 	}
-	t.loose = slices.Clone(t.loose)
-	slices.SortFunc(t.loose, func(a, b looseRule) int {
-		if order := strings.Compare(a.text, b.text); order != 0 {
-			return order
+}
+
+// settle works out each node's top answer, and lists the loose ones.
+func (t *table) settle() {
+	for _, n := range []*node{&t.defaults, &t.skillDefaults} {
+		n.settle(nil, n)
+	}
+	t.each(func(text string, n *node, broad bool, stored *looseRule) {
+		switch {
+		case broad:
+			n.settle(nil, n)
+		case n.broad != nil:
+			n.settle(n, n.broad)
+		default:
+			k, _ := kindOf(text)
+			n.settle(n, t.wholeKind(k))
 		}
-		return cmp.Compare(a.node.depth, b.node.depth)
+		if n.all == n.deny {
+			return
+		}
+		if stored == nil {
+			stored = &looseRule{Key: text, Value: *n}
+		}
+		t.loose = append(t.loose, stored)
 	})
+}
+
+func (n *node) settle(narrow, broad *node) {
+	n.broad = broad
+	n.top, n.topPolicy = resolve(narrow, broad, nil, math.MaxUint64)
+}
+
+// wholeKind returns the chain of the patterns that name every tool of a kind.
+func (t *table) wholeKind(k kind) *node {
+	if rules := t.kinds[k]; rules != nil && rules.all != 0 {
+		return &rules.node
+	}
+	return t.defaultsFor(k)
 }

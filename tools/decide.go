@@ -32,75 +32,65 @@ func (x *Index) DecideFor(selection *verdict.Selection, call *Call) verdict.Deci
 	if call.JSON != nil && call.Args != nil {
 		return twoArguments.Decide(call.Name, 0)
 	}
-	q := query{name: name{text: call.Name}, hash: fold.Hash(call.Name), tenant: selection.Tenant}
+	var q query
+	q.text, q.hash, q.tenant = call.Name, fold.Hash(call.Name), selection.Tenant
 	var reason *verdict.Reason
-	var m match
 	var monitors uint64
 	for _, layer := range selection.Layers() {
-		t := x.tables[layer.Bank]
-		if flaw := x.match(t, &q, &m); flaw != wellFormed {
-			return badName.Decide(call.Name, uint32(flaw))
-		}
-		reason = reason.Or(t.strictest(&m, layer.Enforced))
+		reason = reason.Or(x.answer(layer.Bank, layer.Enforced, &q))
 		monitors |= layer.Monitor
 	}
-	if reason == nil {
-		if reason = unrestricted; m.broad == nil {
-			return unselected(selection, call.Name)
+	if reason == nil || q.flaw != wellFormed {
+		if flaw := q.split(); flaw != wellFormed {
+			return badName.Decide(call.Name, uint32(flaw))
 		}
+		reason = selection.Refusal.Or(unrestricted)
 	}
-	d := reason.Decide(call.Name, 0)
 	if monitors != 0 {
-		selection.Try(&d, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, &q) })
+		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, &q) })
 	}
-	return d
-}
-
-// unselected answers where no policy applies.
-func unselected(selection *verdict.Selection, tool string) verdict.Decision {
-	if flaw := (&name{text: tool}).split(); flaw != wellFormed {
-		return badName.Decide(tool, uint32(flaw))
-	}
-	return selection.Refusal.Or(unrestricted).Decide(tool, 0)
+	return reason.Decide(call.Name, 0)
 }
 
 // query is a name being looked up in one table after another.
 type query struct {
 	name
 	hash   uint32
+	flaw   flaw
 	tenant string
 	// slugs, if set, stands for a server just added from those catalog entries.
 	slugs []string
 }
 
-// match finds the patterns of a table that name the query's tool. A name that
-// a rule spells is known to be well formed, so only other names are split.
-func (x *Index) match(t *table, q *query, m *match) flaw {
-	exact := t.exact.Find(q.hash, q.text)
-	if q.open {
-		exact = nil
-	}
-	if q.toolStart == 0 && (exact == nil || t.catalogued != 0) {
-		if flaw := q.split(); flaw != wellFormed {
-			return flaw
+// answer returns what some policies of one bank say of a query, or nil. A name
+// that a rule spells is known to be well formed, so only others are split.
+func (x *Index) answer(bank int, mask uint64, q *query) *verdict.Reason {
+	t := x.tables[bank]
+	narrow := t.exact.Find(q.hash, q.text)
+	if q.toolStart == 0 && (narrow == nil || t.catalogued&mask != 0) {
+		if q.flaw = q.split(); q.flaw != wellFormed {
+			return nil
 		}
 	}
-	if exact != nil {
-		m.narrow, m.broad = exact, exact.broad
+	var broad *node
+	if narrow != nil && !q.open {
+		broad = narrow.broad
 	} else {
-		m.narrow, m.broad = t.chains(&q.name)
+		narrow, broad = t.chains(&q.name)
 	}
-	if m.slugs = q.slugs; t.catalogued != 0 && q.kind == mcp && q.slugs == nil {
-		m.slugs = x.servers.covering(q.group(), q.tenant)
+	if t.catalogued&mask == 0 || q.kind != mcp {
+		return t.strictest(narrow, broad, nil, mask)
 	}
-	return wellFormed
-}
-
-// answer returns what some policies of one bank say of a well-formed name.
-func (x *Index) answer(bank int, mask uint64, q *query) *verdict.Reason {
-	var m match
-	x.match(x.tables[bank], q, &m)
-	return x.tables[bank].strictest(&m, mask)
+	slugs, entries := q.slugs, make([]*node, 0, 2)
+	if slugs == nil {
+		slugs = x.servers.covering(q.group(), q.tenant)
+	}
+	for _, slug := range slugs {
+		if entry := t.catalog.Get(slug); entry != nil {
+			entries = append(entries, entry)
+		}
+	}
+	return t.strictest(narrow, broad, entries, mask)
 }
 
 // Known lists, sorted, the tools of the tenant's servers and those that the

@@ -5,24 +5,36 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
-// origins makes the rules of one list share what they have in common.
-type origins map[originKey]*verdict.Origin
-
-type originKey struct {
-	policy                       int
-	effect                       verdict.Effect
-	setting, everything, onSkill bool
+// reasonMaker makes the rules of one list share what they have in common.
+type reasonMaker struct {
+	origins map[originKey]*verdict.Origin
+	notes   map[*Rule]string
 }
 
-func (made origins) reason(e *entry, onSkill bool) verdict.Reason {
-	key := originKey{e.policy, e.effect, e.written == "", e.everything(), onSkill && e.effect == verdict.Ask}
-	origin := made[key]
+type originKey struct {
+	*list
+	everything, onSkill bool
+}
+
+func (m *reasonMaker) reason(e *entry, onSkill bool) verdict.Reason {
+	key := originKey{e.list, e.everything(), onSkill && e.effect == verdict.Ask}
+	origin := m.origins[key]
 	if origin == nil {
 		origin = newOrigin(key)
-		origin.Policy, origin.File = e.at.Document, e.at.File
-		made[key] = origin
+		m.origins[key] = origin
 	}
-	return origin.Reason(e.written, e.at.Position, e.note)
+	return origin.Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, m.note(e))
+}
+
+func (m *reasonMaker) note(e *entry) string {
+	if e.rules == nil || e.rules[e.rule].Reason == "" {
+		return ""
+	}
+	rule := &e.rules[e.rule]
+	if m.notes[rule] == "" {
+		m.notes[rule] = text.Line(rule.Reason)
+	}
+	return m.notes[rule]
 }
 
 var outcomes = [...]struct {
@@ -36,11 +48,11 @@ var outcomes = [...]struct {
 
 func newOrigin(key originKey) *verdict.Origin {
 	outcome := outcomes[key.effect]
-	origin := &verdict.Origin{Effect: key.effect, Code: outcome.code, Explain: outcome.listed}
+	origin := &verdict.Origin{Effect: key.effect, Code: outcome.code, Policy: key.at.Document, File: key.at.File, Explain: outcome.listed}
 	if key.everything {
 		origin.Standing, origin.Explain = verdict.Default, outcome.missing
 	}
-	if key.setting {
+	if key.rules == nil {
 		origin.Setting = "tools.default"
 	}
 	if key.onSkill {

@@ -44,9 +44,12 @@ func (k kind) grouped() bool { return kinds[k].separator != 0 }
 
 // kindOf returns the kind whose word s begins with, up to a colon or the end.
 func kindOf(s string) (k kind, ok bool) {
+	if strings.HasPrefix(s, "mcp:") {
+		return mcp, true
+	}
 	for k := range kind(len(kinds)) {
 		word := kinds[k].word
-		if n := len(word); (len(s) > n && s[n] == ':' || len(s) == n) && (s[:n] == word || fold.Equal(s[:n], word)) {
+		if n := len(word); (len(s) > n && s[n] == ':' || len(s) == n) && fold.Equal(s[:n], word) {
 			return k, true
 		}
 	}
@@ -89,7 +92,8 @@ const (
 // split checks that the text names one tool, and finds its parts.
 func (n *name) split() flaw {
 	s := n.text
-	plain := fold.Plain(s, '*')
+	// Most names have no space either, which settles that for all their parts.
+	plain := fold.Graphic(s, '*')
 	switch {
 	case plain && len(s) <= text.MaxName:
 	case text.Flaw(s) != "":
@@ -110,13 +114,13 @@ func (n *name) split() flaw {
 		if length <= 0 || start+length+1 == len(s) {
 			return missingPart
 		}
-		if spaced(s[start:start+length], plain) {
+		if !plain && spaced(s[start:start+length]) {
 			return spacedPart
 		}
 		start += length + 1
 	}
 	switch tool := s[start:]; {
-	case spaced(tool, plain):
+	case !plain && spaced(tool):
 		return spacedPart
 	case k == app && !isOperation(tool):
 		return missingPart
@@ -127,12 +131,7 @@ func (n *name) split() flaw {
 
 // spaced reports whether a part begins or ends with a space. A runtime that
 // trimmed it would run a tool other than the one decided.
-func spaced(part string, plain bool) bool {
-	if plain {
-		return part[0] == ' ' || part[len(part)-1] == ' '
-	}
-	return len(strings.TrimSpace(part)) != len(part)
-}
+func spaced(part string) bool { return len(strings.TrimSpace(part)) != len(part) }
 
 func isOperation(tool string) bool {
 	resource, operation, _ := strings.Cut(tool, ".")

@@ -78,7 +78,7 @@ var secondName, secondKind = func() (name, bareKind *regexp.Regexp) {
 // word, as in "Create app", so it counts only where the typing was doubtful.
 func runTogether(s string, doubtful bool) (complaint string) {
 	switch {
-	case !strings.ContainsAny(s, " ,"):
+	case fold.Graphic(s, ','):
 	case secondName.MatchString(s):
 		return "is two names run together; put a comma between them inside [ ], or mend the indent"
 	case doubtful && secondKind.MatchString(s):

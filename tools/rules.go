@@ -6,6 +6,7 @@
 package tools
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,12 +39,36 @@ func Named(tools ...string) []Rule { return []Rule{{Tools: tools}} }
 // entry is one name of one rule, checked.
 type entry struct {
 	pattern
-	policy int // within its bank
-	effect verdict.Effect
+	*list
 	// written is the name as its author spelt it; empty for the default.
 	written string
-	note    string
-	at      verdict.Place
+	// rule and item number it within the list and within the rule.
+	rule, item   int32
+	line, column int32
+}
+
+// list is a policy's rules of one effect, or its default.
+type list struct {
+	policy int // within its bank
+	effect verdict.Effect
+	rules  []Rule
+	at     verdict.Place
+}
+
+// namesAt returns the place of a rule's names.
+func (l *list) namesAt(rule int) verdict.Place {
+	at := l.at.Index(rule)
+	if names := at.Key("tool"); names.Written() || names.Line == 0 {
+		return names
+	}
+	return at
+}
+
+func (e *entry) place() verdict.Place {
+	if e.rules == nil {
+		return e.at
+	}
+	return e.namesAt(int(e.rule)).Index(int(e.item))
 }
 
 // reader checks the rules of one bank and collects their entries.
@@ -55,20 +80,38 @@ type reader struct {
 	needCover []int
 }
 
+func (r *reader) readAll(policies []*Rules) {
+	count := 0
+	for _, rules := range policies {
+		if rules != nil {
+			count += 1 + len(rules.Allow) + len(rules.Ask) + len(rules.Deny)
+		}
+	}
+	r.entries = make([]entry, 0, count)
+	for policy, rules := range policies {
+		if rules != nil {
+			r.read(policy, rules)
+		}
+	}
+}
+
 func (r *reader) read(policy int, rules *Rules) {
 	first, problemsBefore := len(r.entries), len(*r.problems)
 	if rules.Default != nil {
+		at := rules.At.Key("default")
 		if *rules.Default > verdict.Allow {
-			r.problems.Add(rules.At.Key("default"), "default must be allow, ask or deny")
+			r.problems.Add(at, "default must be allow, ask or deny")
 		}
-		r.entries = append(r.entries, entry{policy: policy, effect: min(*rules.Default, verdict.Allow), at: rules.At.Key("default")})
+		r.entries = append(r.entries, entry{
+			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), at: at}, line: int32(at.Line), column: int32(at.Column),
+		})
 	}
-	r.readList(policy, verdict.Ask, rules.Ask, rules.At)
-	r.readList(policy, verdict.Deny, rules.Deny, rules.At)
+	r.readList(&list{policy, verdict.Ask, rules.Ask, rules.At.Key("ask")})
+	r.readList(&list{policy, verdict.Deny, rules.Deny, rules.At.Key("deny")})
 	// A stricter rule that did not parse may be the one meant to cover an allow.
 	sound := len(*r.problems) == problemsBefore
 	firstAllow := len(r.entries)
-	r.readList(policy, verdict.Allow, rules.Allow, rules.At)
+	r.readList(&list{policy, verdict.Allow, rules.Allow, rules.At.Key("allow")})
 
 	if !sound || slices.ContainsFunc(r.entries[first:], func(e entry) bool { return e.everything() }) {
 		return
@@ -83,22 +126,18 @@ func (r *reader) read(policy int, rules *Rules) {
 
 const askForDefault = `add "default: deny" or "default: ask" for the tools not listed, or "default: allow" if that is meant`
 
-func (r *reader) readList(policy int, effect verdict.Effect, list []Rule, section verdict.Place) {
-	listAt := section.Key(effect.String())
-	r.entries = slices.Grow(r.entries, len(list))
-	for i, rule := range list {
-		namesAt := listAt.Index(i)
-		if at := namesAt.Key("tool"); at.Written() || at.Line == 0 {
-			namesAt = at
-		}
-		if len(rule.Tools) == 0 {
+func (r *reader) readList(l *list) {
+	pack := packer(l.rules)
+	for i := range l.rules {
+		names, namesAt := l.rules[i].Tools, l.namesAt(i)
+		if len(names) == 0 {
 			r.problems.Add(namesAt, `a rule needs "tool", with one name or a list of them`)
 		}
-		note := text.Line(rule.Reason)
-		for j, written := range rule.Tools {
-			e := entry{policy: policy, effect: effect, written: strings.TrimSpace(written), note: note, at: namesAt.Index(j)}
-			if complaint := r.parse(&e); complaint != "" {
-				r.problems.Add(e.at, "the tool name %s %s", text.Quote(e.written), complaint)
+		for j, written := range names {
+			at := namesAt.Index(j)
+			e := entry{list: l, written: pack(strings.TrimSpace(written)), rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column)}
+			if complaint := cmp.Or(runTogether(e.written, at.RunOn()), r.parse(&e)); complaint != "" {
+				r.problems.Add(at, "the tool name %s %s", text.Quote(e.written), complaint)
 				continue
 			}
 			r.entries = append(r.entries, e)
@@ -106,10 +145,24 @@ func (r *reader) readList(policy int, effect verdict.Effect, list []Rule, sectio
 	}
 }
 
-func (r *reader) parse(e *entry) (complaint string) {
-	if complaint := runTogether(e.written, e.at.RunOn()); complaint != "" {
-		return complaint
+// packer returns a function that copies a list's names into one block, which takes
+// less memory, and less of the processor's cache, than a block for each.
+func packer(list []Rule) func(string) string {
+	var block strings.Builder
+	size := 0
+	for i := range list {
+		for _, name := range list[i].Tools {
+			size += len(name)
+		}
 	}
+	block.Grow(size)
+	return func(name string) string {
+		block.WriteString(name)
+		return block.String()[block.Len()-len(name):]
+	}
+}
+
+func (r *reader) parse(e *entry) (complaint string) {
 	switch e.pattern, complaint = parsePattern(e.written); {
 	case complaint != "":
 		return complaint

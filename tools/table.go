@@ -28,7 +28,7 @@ type table struct {
 
 	reasons []verdict.Reason
 	// loose lists the patterns that some policy does not deny, sorted by text.
-	loose []looseRule
+	loose []*looseRule
 }
 
 // node says what each policy's rule for one pattern is, as bits.
@@ -36,12 +36,18 @@ type node struct {
 	// Each mask holds the one before it.
 	deny, notAllow, all uint64
 	// up is the next node in this one's chain. For one tool, broad is the start
-	// of its other chain, so that a single lookup finds every match.
+	// of its other chain, so that a single lookup finds every match; for several,
+	// it is where that chain starts unless a prefix for any group matches too.
 	up, broad *node
 	// first is the number of the lowest bit's reason; the others follow it.
 	first uint32
 	// depth is how much of the tool part the pattern fixes.
-	depth int16
+	depth    int16
+	standing verdict.Standing
+	// top is the reason, and topPolicy its policy, that wins over both chains when
+	// every policy applies. It then wins wherever that policy does.
+	topPolicy uint8
+	top       uint32
 }
 
 const (
@@ -115,18 +121,27 @@ func (t *table) defaultsFor(k kind) *node {
 	return &t.defaults
 }
 
-// match is every pattern of a table that names one tool.
-type match struct {
-	narrow, broad *node
-	slugs         []string
+// strictest returns the answer of the policies in a mask, or nil if none has one.
+func (t *table) strictest(narrow, broad *node, entries []*node, mask uint64) *verdict.Reason {
+	head := narrow
+	if head == nil {
+		head = broad
+	}
+	number := head.top
+	if head.broad != broad || mask>>(head.topPolicy&63)&1 == 0 || len(entries) > 0 {
+		number, _ = resolve(narrow, broad, entries, mask)
+	}
+	if number == 0 {
+		return nil
+	}
+	return &t.reasons[number]
 }
 
-// strictest returns the answer of the policies in a mask, or nil if none has one.
+// resolve returns the number of the reason that wins, or 0, and its policy.
 //
 // It visits the matches from the longest tool part down. A narrow rule is more
 // specific than all that follow it; a broad one only than the broad ones.
-func (t *table) strictest(m *match, mask uint64) *verdict.Reason {
-	narrow, broad, slugs := m.narrow, m.broad, m.slugs
+func resolve(narrow, broad *node, entries []*node, mask uint64) (number uint32, policy uint8) {
 	narrowOpen, broadOpen := mask, mask
 	best := uint64(noRank)
 	for broad != nil {
@@ -135,40 +150,35 @@ func (t *table) strictest(m *match, mask uint64) *verdict.Reason {
 		case narrow != nil && narrow.depth >= broad.depth:
 			n, open, narrow = narrow, narrowOpen, narrow.up
 			narrowOpen &^= n.all
-		case len(slugs) > 0 && broad.depth <= 0:
+		case len(entries) > 0 && broad.depth <= 0:
 			// Catalog entries lie between a server and its kind, and tie with each other.
-			n, open, slugs = t.catalog.Get(slugs[0]), narrowOpen, slugs[1:]
-			if n == nil {
-				continue
-			}
+			n, open, entries = entries[0], narrowOpen, entries[1:]
 		default:
 			broad = broad.up
 		}
 		broadOpen &^= n.all
 		if open &= n.all; open != 0 {
-			best = min(best, n.rank(open))
+			rank, policy := n.rank(open)
+			best = min(best, rank<<32|uint64(n.reason(policy)))
 		}
 	}
-	if best == noRank {
-		return nil
-	}
-	return &t.reasons[uint32(best)]
+	return uint32(best), uint8(best>>32) % verdict.BankSize
 }
 
-const noRank = math.MaxUint64
+const noRank = math.MaxUint32 << 32
 
 // rank picks among the node's rules in a mask as [verdict.Reason.Or] would, and
-// gives a number that sorts likewise, with the reason's number in its low half.
-func (n *node) rank(mask uint64) uint64 {
-	effect := verdict.Allow
+// gives a number that sorts likewise.
+func (n *node) rank(mask uint64) (rank uint64, policy int) {
+	rank = uint64(verdict.Allow) << 8
 	if stricter := mask & n.notAllow; stricter != 0 {
-		effect, mask = verdict.Ask, stricter
+		rank, mask = uint64(verdict.Ask)<<8, stricter
 	}
 	if stricter := mask & n.deny; stricter != 0 {
-		effect, mask = verdict.Deny, stricter
+		rank, mask = 0, stricter
 	}
-	policy, isDefault := bits.TrailingZeros64(mask), uint64(uint16(n.depth)>>15)
-	return uint64(effect)<<40 | isDefault<<39 | uint64(policy)<<32 | uint64(n.reason(policy))
+	policy = bits.TrailingZeros64(mask)
+	return rank | uint64(n.standing)<<6 | uint64(policy), policy
 }
 
 // reason returns the number of a policy's reason.

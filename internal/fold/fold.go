@@ -3,6 +3,7 @@
 package fold
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 	"strings"
@@ -14,19 +15,12 @@ const (
 )
 
 // The seeds differ in each process, so that no file can be written to collide.
-var seedA, seedB = rand.Uint64(), rand.Uint64()
+var seedA, seedB, seedC = rand.Uint64(), rand.Uint64(), rand.Uint64()
 
-// word loads s[i:i+8]. The compiler turns this into one instruction.
-func word(s string, i int) uint64 {
-	s = s[i : i+8]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
+// word loads s[i:i+8]. The compiler makes one instruction of it, with no copy.
+func word(s string, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
 
-func half(s string) uint64 {
-	_ = s[3]
-	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
-}
+func half(s string) uint64 { return uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) }
 
 // short fills a word with the bytes of a text of 1 to 7, repeating some.
 func short(s string) uint64 {
@@ -50,34 +44,50 @@ func mix(a, b uint64) uint64 {
 	return hi ^ lo
 }
 
-// Hash gives the same value for texts that [Equal] finds equal.
+// Hash gives the same value for texts that [Equal] finds equal. It folds case by
+// setting one bit of each byte, which also makes "[" collide with "{"; see [Map.Put].
 func Hash(s string) uint32 {
-	n := len(s)
-	h := seedB + uint64(n)*0x9e3779b97f4a7c15
-	var a, b uint64
-	switch {
-	case n > 16:
-		for i := 0; i+16 < n; i += 16 {
-			h = mix(lower(word(s, i))^seedA, lower(word(s, i+8))^h)
+	const folded = 0x20 * ones
+	// Words that overlap cover a range of lengths with no branch to mispredict.
+	// Most hosts and servers fall in the first range, and most tools in the second.
+	h := seedB + uint64(len(s))
+	if n := len(s); n <= 24 {
+		var a, b, c uint64
+		if n >= 8 {
+			a, b, c = word(s, 0), word(s, int(uint(n-8)/2)), word(s, n-8)
+		} else if n > 0 {
+			a = short(s)
 		}
-		a, b = word(s, n-16), word(s, n-8)
-	case n >= 8:
-		a, b = word(s, 0), word(s, n-8)
-	case n > 0:
-		a = short(s)
+		return uint32(mix(mix((a|folded)^seedA, (b|folded)^h), (c|folded)^seedC))
 	}
-	h = mix(lower(a)^seedA, lower(b)^h)
-	return uint32(h ^ h>>32)
+	for ; len(s) > 48; s = s[16:] {
+		h = mix((word(s, 0)|folded)^seedA, (word(s, 8)|folded)^h)
+	}
+	middle, end := s[uint(len(s)-16)/2:][:16], s[len(s)-16:]
+	a := mix((word(s, 0)|folded)^seedA, (word(s, 8)|folded)^h)
+	b := mix((word(middle, 0)|folded)^seedB, (word(middle, 8)|folded)^seedC)
+	c := mix((word(end, 0)|folded)^seedC, (word(end, 8)|folded)^seedA)
+	return uint32(mix(a^b, c^seedB))
 }
 
 // Equal reports whether two texts differ in ASCII case at most.
 func Equal(a, b string) bool {
 	n := len(a)
-	if n != len(b) {
+	switch {
+	case n != len(b):
 		return false
-	}
-	if n < 8 {
+	case n < 8:
 		return n == 0 || lower(short(a)) == lower(short(b))
+	case n <= 24:
+		middle := int(uint(n-8) / 2)
+		if (word(a, 0)^word(b, 0))|(word(a, middle)^word(b, middle))|(word(a, n-8)^word(b, n-8)) == 0 {
+			return true
+		}
+	case n <= 48:
+		middle := uint(n-16) / 2
+		if differ(a, b)|differ(a[middle:], b[middle:])|differ(a[n-16:], b[n-16:]) == 0 {
+			return true
+		}
 	}
 	for i := 0; i+8 < n; i += 8 {
 		if lower(word(a, i)) != lower(word(b, i)) {
@@ -86,6 +96,9 @@ func Equal(a, b string) bool {
 	}
 	return lower(word(a, n-8)) == lower(word(b, n-8))
 }
+
+// differ is 0 when two texts begin with the same 16 bytes.
+func differ(a, b string) uint64 { return (word(a, 0) ^ word(b, 0)) | (word(a, 8) ^ word(b, 8)) }
 
 // Lower returns s with its ASCII letters in lower case.
 func Lower(s string) string {
@@ -101,20 +114,27 @@ func Lower(s string) string {
 	return string(out)
 }
 
-// Plain reports whether s is all printable ASCII and does not hold the byte without.
-func Plain(s string, without byte) bool {
+// Graphic reports whether s is all printable ASCII, with no space and no byte
+// equal to without.
+func Graphic(s string, without byte) bool {
 	n, pattern := len(s), uint64(without)*ones
 	if n < 8 {
 		return n == 0 || odd(short(s), pattern)&highs == 0
 	}
 	found := odd(word(s, n-8), pattern)
+	if n > 16 && n <= 48 {
+		middle := s[uint(n-16)/2:][:16]
+		found |= odd(word(s, 0), pattern) | odd(word(s, 8), pattern) | odd(word(s, n-16), pattern) |
+			odd(word(middle, 0), pattern) | odd(word(middle, 8), pattern)
+		return found&highs == 0
+	}
 	for i := 0; i+8 < n; i += 8 {
 		found |= odd(word(s, i), pattern)
 	}
 	return found&highs == 0
 }
 
-// odd sets a byte's high bit if any is below ' ', above '~' or the pattern's.
+// odd sets a byte's high bit if any is below '!', above '~' or the pattern's.
 func odd(w, pattern uint64) uint64 {
-	return w | (w + ones) | (w - ' '*ones) | ((w ^ pattern) - ones)
+	return w | (w + ones) | (w - '!'*ones) | ((w ^ pattern) - ones)
 }

@@ -1,6 +1,10 @@
 package fold
 
-import "iter"
+import (
+	"hash/maphash"
+	"iter"
+	"slices"
+)
 
 // Map finds values by a key in any ASCII case. Unlike a Go map it takes a
 // ready hash, so one hash serves every table that a decision looks in. The
@@ -9,12 +13,15 @@ type Map[V any] struct {
 	// A slot holds an entry's number plus one in the bits below len(slots), and
 	// its hash above them: a miss rarely touches an entry.
 	slots   []uint32
-	entries []entry[V]
+	entries []Entry[V]
+	// crowded is set once keys have been seen that [Hash] cannot tell apart.
+	crowded bool
 }
 
-type entry[V any] struct {
-	key   string
-	value V
+// Entry is a key and its value.
+type Entry[V any] struct {
+	Key   string
+	Value V
 }
 
 // Len returns the number of keys.
@@ -28,6 +35,9 @@ func (m *Map[V]) Find(hash uint32, key string) *V {
 	if len(m.slots) == 0 {
 		return nil
 	}
+	if m.crowded {
+		hash = m.hash(key)
+	}
 	mask := uint32(len(m.slots) - 1)
 	for i := hash; ; i++ {
 		slot := m.slots[i&mask]
@@ -35,8 +45,8 @@ func (m *Map[V]) Find(hash uint32, key string) *V {
 			return nil
 		}
 		if (slot^hash)&^mask == 0 {
-			if e := &m.entries[slot&mask-1]; e.key == key || Equal(e.key, key) {
-				return &e.value
+			if e := &m.entries[slot&mask-1]; Equal(e.Key, key) {
+				return &e.Value
 			}
 		}
 	}
@@ -44,44 +54,69 @@ func (m *Map[V]) Find(hash uint32, key string) *V {
 
 // Put returns the value of a key, adding a zero one if there is none. The
 // pointer is good until the next Put or Trim.
+//
+// Keys written to collide would make this quadratic, so a long run of full slots
+// moves the map to a slower hash that has no such keys.
 func (m *Map[V]) Put(key string) *V {
-	hash := Hash(key)
-	if value := m.Find(hash, key); value != nil {
+	if value := m.Get(key); value != nil {
 		return value
 	}
-	// At most a quarter full, most lookups end at their first slot.
-	if len(m.entries) >= len(m.slots)/4 {
-		m.slots = make([]uint32, max(8, 2*len(m.slots)))
-		for i := range m.entries {
-			m.link(Hash(m.entries[i].key), i)
-		}
+	m.entries = append(m.entries, Entry[V]{Key: key})
+	// In a sparse table most lookups end at their first slot; in a large one the
+	// processor's cache matters more.
+	if n := len(m.entries); n > len(m.slots)/2 || n > len(m.slots)/8 && n < 1<<13 {
+		m.relink(max(8, 2*len(m.slots)))
+	} else if run := m.link(len(m.entries) - 1); run > 96 && !m.crowded {
+		m.crowded = true
+		m.relink(len(m.slots))
 	}
-	m.link(hash, len(m.entries))
-	m.entries = append(m.entries, entry[V]{key: key})
-	return &m.entries[len(m.entries)-1].value
+	return &m.entries[len(m.entries)-1].Value
 }
 
-func (m *Map[V]) link(hash uint32, number int) {
-	mask := uint32(len(m.slots) - 1)
-	i := hash
-	for m.slots[i&mask] != 0 {
-		i++
+var carefulSeed = maphash.MakeSeed()
+
+func (m *Map[V]) hash(key string) uint32 {
+	if m.crowded {
+		return uint32(maphash.String(carefulSeed, Lower(key)))
 	}
-	m.slots[i&mask] = hash&^mask | uint32(number+1)
+	return Hash(key)
 }
+
+func (m *Map[V]) relink(size int) {
+	m.slots = make([]uint32, size)
+	for number := range m.entries {
+		m.link(number)
+	}
+}
+
+// link gives an entry a slot, and returns how many it passed over.
+func (m *Map[V]) link(number int) (run uint32) {
+	hash, mask := m.hash(m.entries[number].Key), uint32(len(m.slots)-1)
+	for m.slots[(hash+run)&mask] != 0 {
+		run++
+	}
+	m.slots[(hash+run)&mask] = hash&^mask | uint32(number+1)
+	return run
+}
+
+// Reserve makes room for further entries.
+func (m *Map[V]) Reserve(n int) { m.entries = slices.Grow(m.entries, n) }
 
 // Trim frees the room kept for further keys.
 func (m *Map[V]) Trim() {
-	m.entries = append(make([]entry[V], 0, len(m.entries)), m.entries...)
+	m.entries = append(make([]Entry[V], 0, len(m.entries)), m.entries...)
 }
 
 // All yields the keys and values in the order they were added.
 func (m *Map[V]) All() iter.Seq2[string, *V] {
 	return func(yield func(string, *V) bool) {
 		for i := range m.entries {
-			if !yield(m.entries[i].key, &m.entries[i].value) {
+			if !yield(m.entries[i].Key, &m.entries[i].Value) {
 				return
 			}
 		}
 	}
 }
+
+// Entries returns the map's own entries, in the order they were added.
+func (m *Map[V]) Entries() []Entry[V] { return m.entries }

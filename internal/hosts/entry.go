@@ -61,7 +61,7 @@ func parseNamed(s string) (entries []Entry, complaint string) {
 		return nil, `may have a "*" only as its whole first label, as in "*.example.com"; for addresses, write a CIDR block`
 	}
 	var t Target
-	if flaw := t.ParseHost(host); flaw != OK {
+	if flaw := t.ParseHost(host, nil); flaw != OK {
 		return nil, flaw.String()
 	}
 	entry := Entry{Name: fold.Lower(t.Name), Subdomains: onlySubdomains, Port: t.Port}

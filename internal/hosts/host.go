@@ -3,7 +3,6 @@
 package hosts
 
 import (
-	"iter"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -24,12 +23,11 @@ type Target struct {
 	Literal bool
 	// Addr is that address, or the one that the name always stands for.
 	Addr netip.Addr
-	// Resolved lists what the caller found the name to resolve to.
-	Resolved []netip.Addr
 
 	hash uint32
-	// Bit i is set when a dot comes before the name's last i bytes.
-	dots uint64
+	// listed is what the table asked has under the name, kept from parsing.
+	asked  *Table
+	listed *node
 }
 
 // Flaw is why a host or URL cannot be read.
@@ -77,6 +75,7 @@ const (
 	isColon
 	isForeign // not ASCII
 	isBad
+	isTwoDots
 )
 
 var classes = func() (table [256]uint8) {
@@ -96,35 +95,46 @@ var classes = func() (table [256]uint8) {
 	return table
 }()
 
-// ParseHost reads a host with an optional port.
-func (t *Target) ParseHost(s string) Flaw { return t.parseHost(s, true) }
+// ParseHost reads a host with an optional port. The table, which may be nil, is
+// one that will be asked about it: a name listed there needs no checking.
+func (t *Target) ParseHost(s string, likely *Table) Flaw { return t.parseHost(s, likely, true) }
 
-func (t *Target) parseHost(s string, bareIPv6 bool) Flaw {
+func (t *Target) parseHost(s string, likely *Table, bareIPv6 bool) Flaw {
 	if len(s) > text.MaxName {
 		return tooLong
 	}
 	host, port, hasPort := cutPort(s)
-	seen, dots := scan(host)
+	if hasPort {
+		t.Port = parsePort(port)
+	}
+	t.Name, t.hash = host, fold.Hash(host)
+	if likely != nil {
+		t.asked = likely
+		if head := likely.names.Find(t.hash, host); head != nil {
+			if t.listed = *head; t.listed.ordinary && hasPort == (t.Port != 0) {
+				return OK
+			}
+		}
+	}
+	seen := scan(host)
 	if seen&isColon != 0 {
 		if s[0] != '[' {
 			// Without brackets, the last group is part of the address.
 			if !bareIPv6 || strings.Count(s, ":") < 2 {
 				return badPort
 			}
+			t.Port = 0
 			return t.parseIPv6(s)
 		}
 		if host[len(host)-1] != ']' {
 			return badIPv6
 		}
 	}
-	if hasPort {
-		if t.Port = parsePort(port); t.Port == 0 {
-			return badPort
-		}
-	}
 	switch {
-	case seen&^isDot == 0:
-		return t.parseName(host, dots)
+	case hasPort && t.Port == 0:
+		return badPort
+	case seen&^(isDot|isTwoDots) == 0:
+		return t.parseName(host, seen)
 	case seen&isColon != 0:
 		return t.parseIPv6(host[1 : len(host)-1])
 	case seen&isBad != 0:
@@ -156,34 +166,34 @@ func parsePort(digits string) uint16 {
 	return uint16(port)
 }
 
-// scan returns the classes of a host's bytes, and where its last dots are.
-func scan(host string) (seen uint8, dots uint64) {
+// scan returns the classes of a host's bytes.
+func scan(host string) (seen uint8) {
+	before, twice := uint8(isDot), uint8(0)
 	for i := range len(host) {
 		class := classes[host[i]]
-		seen |= class
-		dots = dots<<1 | uint64(class&isDot)
+		seen, twice, before = seen|class, twice|class&before, class
 	}
-	return seen, dots
+	return seen | twice&isDot*isTwoDots
 }
 
-func (t *Target) parseName(host string, dots uint64) Flaw {
-	if host == "" {
+func (t *Target) parseName(host string, seen uint8) Flaw {
+	switch {
+	case host == "":
 		return noHost
-	}
-	if host[0] == '.' || dots&(dots>>1) != 0 {
+	case seen&isTwoDots != 0:
 		return emptyLabel
 	}
 	name := host
-	if dots&1 != 0 {
+	if host[len(host)-1] == '.' {
 		name = host[:len(host)-1]
-		_, dots = scan(name)
+		t.rename(name)
 	}
 	if len(name) > 63 {
 		if flaw := checkLabels(name); flaw != OK {
 			return flaw
 		}
 	}
-	if t.Name = name; endsInNumber(name) {
+	if endsInNumber(name) {
 		addr, err := netip.ParseAddr(host)
 		if err != nil {
 			return oddIPv4
@@ -191,17 +201,15 @@ func (t *Target) parseName(host string, dots uint64) Flaw {
 		t.Addr, t.Literal = addr, true
 		return OK
 	}
-	t.hash, t.dots = fold.Hash(name), dots
-	t.implyAddress()
+	t.Addr = impliedAddress(t.hash, name)
 	return OK
 }
 
+func (t *Target) rename(name string) { t.Name, t.hash, t.asked = name, fold.Hash(name), nil }
+
 func checkLabels(name string) Flaw {
 	for label := range strings.SplitSeq(name, ".") {
-		switch {
-		case label == "":
-			return emptyLabel
-		case len(label) > 63 || len(name) > 253:
+		if len(label) > 63 || len(name) > 253 {
 			return tooLong
 		}
 	}
@@ -242,39 +250,42 @@ func (t *Target) parseForeign(host string) Flaw {
 	if err != nil || strings.ContainsAny(host, "\u1e9e\ufffd") {
 		return badIDNA
 	}
-	seen, dots := scan(ascii)
-	if seen&^isDot != 0 {
+	seen := scan(ascii)
+	if seen&^(isDot|isTwoDots) != 0 {
 		return badIDNA
 	}
-	return t.parseName(ascii, dots)
+	t.rename(ascii)
+	return t.parseName(ascii, seen)
 }
 
-// Resolve notes the addresses that the name resolved to.
-func (t *Target) Resolve(addresses []netip.Addr) Flaw {
-	for _, addr := range addresses {
+// Resolved lists what the caller found a name to resolve to. It is passed beside
+// the Target, since inside it the caller's slice would escape to the heap.
+type Resolved []netip.Addr
+
+// Flaw says why the addresses cannot be judged.
+func (r Resolved) Flaw() Flaw {
+	for _, addr := range r {
 		if !addr.IsValid() || addr.Zone() != "" {
 			return badResolved
 		}
 	}
-	t.Resolved = addresses
 	return OK
 }
 
-// HasAddresses reports whether any address of the target is known.
-func (t *Target) HasAddresses() bool { return len(t.Resolved) > 0 || t.Addr.IsValid() }
-
-// Addresses yields every known address.
-func (t *Target) Addresses() iter.Seq[netip.Addr] {
-	return func(yield func(netip.Addr) bool) {
-		if t.Addr.IsValid() && !yield(t.Addr) {
-			return
-		}
-		for _, addr := range t.Resolved {
-			if !yield(addr.Unmap()) {
-				return
-			}
-		}
+// Count returns how many addresses of a target are known.
+func (r Resolved) Count(t *Target) int {
+	if t.Addr.IsValid() {
+		return len(r) + 1
 	}
+	return len(r)
+}
+
+// Address returns one of the known addresses of a target.
+func (r Resolved) Address(t *Target, i int) netip.Addr {
+	if i < len(r) {
+		return r[i].Unmap()
+	}
+	return t.Addr
 }
 
 // Join writes a host in its one form, with the port if it is known.

@@ -27,12 +27,15 @@ var implied = func() (names fold.Map[netip.Addr]) {
 	return names
 }()
 
-func (t *Target) implyAddress() {
-	if addr := implied.Find(t.hash, t.Name); addr != nil {
-		t.Addr = *addr
-	} else if t.dots>>len(localhost)&1 != 0 && fold.Equal(t.Name[len(t.Name)-len(localhost):], localhost) {
-		t.Addr = loopback
+func impliedAddress(hash uint32, name string) netip.Addr {
+	const below = "." + localhost
+	if addr := implied.Find(hash, name); addr != nil {
+		return *addr
 	}
+	if n := len(name) - len(below); n > 0 && name[n+1]|0x20 == 'l' && name[n] == '.' && fold.Equal(name[n:], below) {
+		return loopback
+	}
+	return netip.Addr{}
 }
 
 var (

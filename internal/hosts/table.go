@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"iter"
 	"math/bits"
 	"net/netip"
 	"strings"
@@ -34,6 +33,8 @@ type node struct {
 	next        *node
 	first       uint32 // slots: the allow bits, then the deny bits
 	port        uint16
+	// ordinary is set for a name that stands for no address.
+	ordinary bool
 }
 
 // NewTable indexes items, and returns the slot of each.
@@ -80,6 +81,7 @@ func (t *Table) insert(e Entry, n *node, blocks map[netip.Prefix]*node) {
 		head := t.domains.Put(e.Name)
 		n.next, *head = *head, n
 	default:
+		n.ordinary = !impliedAddress(fold.Hash(e.Name), e.Name).IsValid()
 		head := t.names.Put(e.Name)
 		n.next, *head = *head, n
 	}
@@ -97,8 +99,7 @@ func (t *Table) link() {
 	}
 	for _, m := range []*fold.Map[*node]{&t.names, &t.domains} {
 		for name, head := range m.All() {
-			_, dots := scan(name)
-			join(*head, t.above(name, dots))
+			join(*head, t.above(name))
 		}
 	}
 	for _, b := range t.blocks {
@@ -111,22 +112,18 @@ func (t *Table) link() {
 }
 
 // above returns the chain of the longest domain that a name is below.
-func (t *Table) above(name string, dots uint64) *node {
-	// The mask of dots covers only the end of a long name.
-	for rest := name; len(rest) > 63 && t.domainLengths>>63 != 0; {
-		_, rest, _ = strings.Cut(rest, ".")
-		if head := t.domains.Get(rest); head != nil {
-			return *head
+func (t *Table) above(name string) *node {
+	for {
+		dot := strings.IndexByte(name, '.')
+		if dot < 0 {
+			return t.everyHost
+		}
+		if name = name[dot+1:]; t.domainLengths>>min(len(name), 63)&1 != 0 {
+			if head := t.domains.Get(name); head != nil {
+				return *head
+			}
 		}
 	}
-	for candidates := dots & t.domainLengths; candidates != 0; {
-		length := bits.Len64(candidates) - 1
-		if head := t.domains.Get(name[len(name)-length:]); head != nil {
-			return *head
-		}
-		candidates &^= 1 << (length & 63)
-	}
-	return t.everyHost
 }
 
 // Hits is the lists that have an entry for a target, as bits.
@@ -137,22 +134,29 @@ type Hits struct {
 
 // Find matches a target. An allow needs the host itself and a known port; a deny
 // also matches an unknown port, and any resolved or embedded address.
-func (t *Table) Find(target *Target) Hits {
-	var chain *node
-	if target.Literal {
-		chain = t.around(target.Addr)
-	} else if head := t.names.Find(target.hash, target.Name); head != nil {
-		chain = *head
-	} else {
-		chain = t.above(target.Name, target.dots)
-	}
-	hits := chain.hits(target.Port)
-	if len(t.blocks) > 0 && target.HasAddresses() {
-		for chain := range t.addressChains(target) {
-			hits.Deny |= chain.hits(target.Port).Deny
+func (t *Table) Find(target *Target, resolved Resolved) Hits {
+	hits := t.chain(target).hits(target.Port)
+	if len(t.blocks) > 0 {
+		for i := range resolved.Count(target) {
+			outer, inner := t.blocksOf(resolved.Address(target, i))
+			hits.Deny |= outer.hits(target.Port).Deny | inner.hits(target.Port).Deny
 		}
 	}
 	return hits
+}
+
+func (t *Table) chain(target *Target) *node {
+	switch {
+	case target.Literal:
+		return t.around(target.Addr)
+	case target.asked != t:
+		if head := t.names.Find(target.hash, target.Name); head != nil {
+			return *head
+		}
+	case target.listed != nil:
+		return target.listed
+	}
+	return t.above(target.Name)
 }
 
 // FindAddress matches one address, as if it were the host.
@@ -165,17 +169,12 @@ func (t *Table) around(addr netip.Addr) *node {
 	return t.everyHost
 }
 
-func (t *Table) addressChains(target *Target) iter.Seq[*node] {
-	return func(yield func(*node) bool) {
-		for addr := range target.Addresses() {
-			if !yield(t.blocks.Longest(addr)) {
-				return
-			}
-			if inner, _ := Embedded(addr); inner != addr && !yield(t.blocks.Longest(inner)) {
-				return
-			}
-		}
+// blocksOf returns the chains of an address and of the one that it embeds.
+func (t *Table) blocksOf(addr netip.Addr) (outer, inner *node) {
+	if embedded, _ := Embedded(addr); embedded != addr {
+		inner = t.blocks.Longest(embedded)
 	}
+	return t.blocks.Longest(addr), inner
 }
 
 func (n *node) hits(port uint16) Hits {
@@ -216,13 +215,12 @@ func (h Hits) Allowing(list int, port uint16) int {
 
 // Denying returns the slot of the first entry behind a bit of Deny that the
 // filter, if there is one, accepts. It returns -1 for none.
-func (t *Table) Denying(h Hits, list int, target *Target, filter func(slot int) bool) int {
+func (t *Table) Denying(h Hits, list int, target *Target, resolved Resolved, filter func(slot int) bool) int {
 	slot := h.chain.denying(list, target.Port, filter)
-	if slot < 0 {
-		for chain := range t.addressChains(target) {
-			if slot = chain.denying(list, target.Port, filter); slot >= 0 {
-				break
-			}
+	for i := 0; slot < 0 && i < resolved.Count(target); i++ {
+		outer, inner := t.blocksOf(resolved.Address(target, i))
+		if slot = outer.denying(list, target.Port, filter); slot < 0 {
+			slot = inner.denying(list, target.Port, filter)
 		}
 	}
 	return slot

@@ -7,17 +7,17 @@ import (
 )
 
 // ParseURL reads an absolute URL, and returns what follows its host and port.
-func (t *Target) ParseURL(s string) (rest string, flaw Flaw) {
-	scheme, rest, flaw := t.parseURL(s)
+func (t *Target) ParseURL(s string, likely *Table) (rest string, flaw Flaw) {
+	scheme, rest, flaw := t.parseURL(s, likely)
 	if t.Port == 0 {
 		t.Port = defaultPort(scheme)
 	}
 	return rest, flaw
 }
 
-func (t *Target) parseURL(s string) (scheme, rest string, flaw Flaw) {
+func (t *Target) parseURL(s string, likely *Table) (scheme, rest string, flaw Flaw) {
 	// Browsers drop these characters, and other parsers refuse or keep them.
-	if !fold.Plain(s, 0) && strings.ContainsFunc(s, isControl) || strings.HasSuffix(s, " ") {
+	if !fold.Graphic(s, 0) && strings.ContainsFunc(s, isControl) || strings.HasSuffix(s, " ") {
 		return "", "", badURLCharacter
 	}
 	colon := strings.IndexByte(s, ':')
@@ -41,7 +41,7 @@ func (t *Target) parseURL(s string) (scheme, rest string, flaw Flaw) {
 			host = trimmed
 		}
 	}
-	return scheme, rest, t.parseHost(host, false)
+	return scheme, rest, t.parseHost(host, likely, false)
 }
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }

@@ -110,10 +110,14 @@ func (f *source) locate(offset int) (line, column int) {
 // lineBreak returns the length of the line break that data begins with, counting
 // the same breaks as the YAML library.
 func lineBreak(data []byte) int {
-	if c := data[0]; c >= ' ' && c < utf8.RuneSelf {
+	if data[0]-' ' < utf8.RuneSelf-' ' {
 		return 0
 	}
-	for _, end := range [...]string{"\r\n", "\n", "\r", "\u0085", "\u2028", "\u2029"} {
+	return breakLength(data)
+}
+
+func breakLength(data []byte) int {
+	for _, end := range [...]string{"\n", "\r\n", "\r", "\u0085", "\u2028", "\u2029"} {
 		if bytes.HasPrefix(data, []byte(end)) {
 			return len(end)
 		}
@@ -123,7 +127,7 @@ func lineBreak(data []byte) int {
 
 // Lines splits a text into the lines that positions count.
 func Lines(data []byte) [][]byte {
-	var lines [][]byte
+	lines := make([][]byte, 0, bytes.Count(data, []byte("\n"))+1)
 	start := 0
 	for i := 0; i < len(data); i++ {
 		if size := lineBreak(data[i:]); size > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/internal/text"
 )
 
@@ -153,7 +154,9 @@ const bangAdvice = `an unquoted value cannot begin with "!", which YAML takes fo
 // comma, a space between brackets, or goes on past its line.
 func (c *converter) runsOn(n *yaml.Node, inFlow bool) bool {
 	switch {
-	case strings.IndexByte(n.Value, ',') >= 0:
+	case fold.Graphic(n.Value, ','):
+		return false
+	case strings.Contains(n.Value, ","):
 		return true
 	case !strings.ContainsAny(n.Value, " \t\n"):
 		return false

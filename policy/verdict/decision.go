@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"log/slog"
-	"slices"
 	"strings"
 )
 
@@ -11,12 +10,11 @@ import (
 type Decision struct {
 	Effect Effect
 
+	// With a fifth field or word, the compiler would keep decisions in memory and
+	// not in registers, which costs as much as making them.
 	detail uint32
 	reason *Reason
 	target string
-	// The first monitored reason is held apart, so that it costs no allocation.
-	trial      *Reason
-	moreTrials *[]*Reason
 }
 
 var undecided = Origin{Code: NoPolicy, Explain: func(Facts) string { return "no policy has decided this request" }}
@@ -78,26 +76,10 @@ func (d Decision) Message() string {
 		return undecided.Explain(Facts{})
 	}
 	message := d.reason.origin.Explain(Facts{Target: d.target, Detail: d.detail, Entry: d.reason.entry})
-	if d.reason.note != nil {
-		return message + ": " + *d.reason.note
+	if note := d.reason.note(); note != "" {
+		return message + ": " + note
 	}
 	return message
-}
-
-// Monitored lists, by name, what each monitor policy would have decided where
-// that is stricter.
-func (d Decision) Monitored() []Decision {
-	if d.trial == nil {
-		return nil
-	}
-	trials := []Decision{d.trial.Decide(d.target, d.detail)}
-	if d.moreTrials != nil {
-		for _, reason := range *d.moreTrials {
-			trials = append(trials, reason.Decide(d.target, d.detail))
-		}
-	}
-	slices.SortStableFunc(trials, func(a, b Decision) int { return strings.Compare(a.Policy(), b.Policy()) })
-	return trials
 }
 
 // String gives the effect, the message, and the policy, rule and line.

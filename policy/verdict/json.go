@@ -17,9 +17,9 @@ func (d Decision) AppendJSON(out []byte) []byte {
 	if !d.Allowed() {
 		out = appendMember(out, `,"message":`, d.Message())
 	}
-	if d.trial != nil {
+	if trials := d.Monitored(); trials != nil {
 		out = append(out, `,"monitored":[`...)
-		for _, trial := range d.Monitored() {
+		for _, trial := range trials {
 			out = append(trial.AppendJSON(out), ',')
 		}
 		out[len(out)-1] = ']'

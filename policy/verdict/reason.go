@@ -1,6 +1,6 @@
 package verdict
 
-import "cmp"
+import "sync/atomic"
 
 // Standing orders answers of the same effect: a decision names the lowest.
 type Standing uint8
@@ -27,6 +27,8 @@ type Origin struct {
 	Setting string
 	// Explain words a decision. It runs only when someone asks for the message.
 	Explain func(Facts) string
+
+	recent *atomic.Pointer[pairs]
 }
 
 // Facts is what an [Origin] words a decision from.
@@ -41,16 +43,32 @@ type Facts struct {
 type Reason struct {
 	origin       *Origin
 	entry        string
-	note         *string
+	extra        *extra // nil for most
 	line, column int32
+}
+
+type extra struct {
+	note string
+	// A trial makes this the reason before, with a monitor policy's noted on it.
+	before, trial *Reason
+}
+
+func (r *Reason) note() string {
+	if r.extra == nil {
+		return ""
+	}
+	return r.extra.note
 }
 
 // Reason returns the rule that was written as entry at a position in the
 // origin's file. The note is its author's own explanation, or empty.
 func (o *Origin) Reason(entry string, at Position, note string) Reason {
+	if o.recent == nil {
+		o.recent = new(atomic.Pointer[pairs])
+	}
 	r := Reason{origin: o, entry: entry, line: int32(at.Line), column: int32(at.Column)}
 	if note != "" {
-		r.note = new(note)
+		r.extra = &extra{note: note}
 	}
 	return r
 }
@@ -88,8 +106,11 @@ func (r *Reason) Or(other *Reason) *Reason {
 
 func (r *Reason) precedes(other *Reason) bool {
 	a, b := r.origin, other.origin
-	if order := cmp.Or(int(a.Effect)-int(b.Effect), int(a.Standing)-int(b.Standing)); order != 0 {
-		return order < 0
+	switch {
+	case a.Effect != b.Effect:
+		return a.Effect < b.Effect
+	case a.Standing != b.Standing:
+		return a.Standing < b.Standing
 	}
 	return a.Policy < b.Policy
 }

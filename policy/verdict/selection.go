@@ -103,22 +103,3 @@ func (s *Selection) Strictest(answer func(policy int) *Reason) (reason *Reason) 
 
 // Lowest returns the number of the first policy in a bank's mask.
 func Lowest(bank int, mask uint64) int { return bank*BankSize + bits.TrailingZeros64(mask) }
-
-// Try adds to a decision each monitor policy that would have made it stricter.
-// The function gives the answer of the policies in a mask, or nil for none.
-func (s *Selection) Try(d *Decision, answer func(bank int, mask uint64) *Reason) {
-	for _, layer := range s.Layers() {
-		for rest := layer.Monitor; rest != 0; rest &= rest - 1 {
-			reason := answer(layer.Bank, rest&-rest)
-			switch {
-			case reason == nil || reason.Effect() >= d.Effect:
-			case d.trial == nil:
-				d.trial = reason
-			case d.moreTrials == nil:
-				d.moreTrials = &[]*Reason{reason}
-			default:
-				*d.moreTrials = append(*d.moreTrials, reason)
-			}
-		}
-	}
-}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+func realNames(tb testing.TB) *names {
+	n, err := loadNames()
+	if err != nil {
+		tb.Skipf("the public names are not at hand: %v", err)
+	}
+	return n
+}
+
+func Benchmark(b *testing.B) {
+	for _, c := range realNames(b).comparisons() {
+		b.Run(c.name, func(b *testing.B) {
+			for _, contender := range c.prepare() {
+				b.Run(contender.name, func(b *testing.B) {
+					b.ReportAllocs()
+					contender.run(b)
+				})
+			}
+		})
+	}
+}
+
+func TestEnginesGiveTheSameAnswers(t *testing.T) {
+	n := realNames(t)
+	for _, size := range sizes {
+		toolWork, hostWork := n.toolWorkload(size), n.hostWorkload(size)
+		agree(t, toolWork.engines(), toolWork.queries, 3)
+		agree(t, hostWork.engines(), hostWork.queries, 2)
+	}
+}
+
+func agree(t *testing.T, engines []engine, queries []string, effects int) {
+	t.Helper()
+	seen := map[verdict.Effect]bool{}
+	for _, query := range queries {
+		want := engines[0].decide(query)
+		seen[want] = true
+		for _, peer := range engines[1:] {
+			if got := peer.decide(query); got != want {
+				t.Fatalf("%s: %s says %s, and bylaw %s", query, peer.name, got, want)
+			}
+		}
+	}
+	if len(seen) != effects {
+		t.Errorf("the queries reach only the effects %v", seen)
+	}
+}

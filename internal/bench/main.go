@@ -1,0 +1,67 @@
+// Bench prints the table of docs/speed.md. An argument keeps only the rows whose
+// names begin with it.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Each contender runs this many times, in turn with the others, and its median counts.
+const rounds = 5
+
+func main() {
+	testing.Init()
+	_ = flag.Set("test.benchtime", "300ms")
+	flag.Parse()
+	n, err := loadNames()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "the benchmark needs the public names in ../shared/data:", err)
+		os.Exit(1)
+	}
+	fmt.Print("| Job | bylaw | Allocations | Beside |\n|---|---|---|---|\n")
+	for _, c := range n.comparisons() {
+		if strings.HasPrefix(c.name, flag.Arg(0)) {
+			fmt.Println(row(c))
+		}
+	}
+}
+
+func row(c comparison) string {
+	contenders := c.prepare()
+	times := make([][]float64, len(contenders))
+	var ours testing.BenchmarkResult
+	for range rounds {
+		for i, contender := range contenders {
+			result := testing.Benchmark(contender.run)
+			times[i] = append(times[i], float64(result.T.Nanoseconds())/float64(result.N))
+			if i == 0 {
+				ours = result
+			}
+		}
+	}
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[rounds/2] }
+	var beside []string
+	for i := 1; i < len(contenders); i++ {
+		beside = append(beside, fmt.Sprintf("%s %s (%.2f×)", contenders[i].name, duration(median(i)), median(i)/median(0)))
+	}
+	took := duration(median(0))
+	if kept, ok := ours.Extra["MB-kept"]; ok {
+		took += fmt.Sprintf(", keeps %.1f MB", kept)
+	}
+	return fmt.Sprintf("| %s | %s | %d | %s |", c.name, took, ours.AllocsPerOp(), strings.Join(beside, ", "))
+}
+
+func duration(ns float64) string {
+	switch {
+	case ns >= 1e6:
+		return fmt.Sprintf("%.0f ms", ns/1e6)
+	case ns >= 1e4:
+		return fmt.Sprintf("%.0f µs", ns/1e3)
+	}
+	return fmt.Sprintf("%.0f ns", ns)
+}

@@ -1,0 +1,190 @@
+package policy_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/routing"
+	"github.com/bylaw/bylaw/tools"
+)
+
+func TestEachMistakeGivesOneErrorAtItsPlace(t *testing.T) {
+	const ok, deployment = "\ncode: {enabled: false}", "kind: deployment\n"
+	for _, c := range [][3]string{
+		// The file and its YAML.
+		{"", "1:1", "no document"},
+		{"# only a comment\n---\n", "1:1", "no document"},
+		{"just words", "1:1", "needs keys with values"},
+		{"name: caf\xe9" + ok, "1:10", "UTF-8"},
+		{"tools:\n\tdeny: [mcp]", "2:1", "tabs"},
+		{"tools:\n  deny: [mcp\ncode: {}", "1:1", "not valid YAML"},
+		{"tools:\n  deny:\n    - !mcp:a", "3:7", `"!"`},
+		{"tools:\n  deny:\n    - ! mcp:a", "3:7", `"!"`},
+		{"tools:\n  deny:\n    - &x ! mcp:a", "3:7", `"!"`},
+		{"tools:\n  deny: [mcp:b, !mcp:a]", "2:17", `"!"`},
+		{"egress:\n  allowed_hosts: [a.com, *.b.com]", "2:26", `"*.b.com"`},
+		{"egress:\n  allowed_hosts:\n    - *", "3:7", "quote"},
+		{"egress:\n  allowed_hosts: [*nowhere]", "2:19", "no anchor"},
+		{"tools: &a {deny: [*a]}", "1:19", "cycle"},
+		{"<<: text" + ok, "1:1", "merges"},
+		// Keys and types.
+		{"name: x", "1:1", "no rule section"},
+		{"tool: {deny: [mcp]}", "1:1", `"tools"`},
+		{"tools: {defualt: ask, allow: [mcp]}", "1:9", `"default"`},
+		{"tools: {Deny: [mcp]}", "1:9", `"deny"`},
+		{"tools:", "1:7", "no value"},
+		{"tools: [mcp]", "1:8", "keys with values"},
+		{"tools: {default: maybe, allow: [mcp]}", "1:18", "allow, ask or deny"},
+		{"tools: {deny: [mcp, ~]}", "1:21", "no value"},
+		{"tools: {deny: [{reason: why}]}", "1:16", `needs "tool"`},
+		{"code: {enabled: perhaps}", "1:17", "true or false"},
+		{"code: {max_seconds: 30s}", "1:21", "whole number"},
+		{"code: {memory_mb: 1.5}", "1:19", "whole number"},
+		{"code: {memory_mb: -1}", "1:19", "positive"},
+		{"kind: polcy" + ok, "1:7", `"policy"`},
+		{"version: 0" + ok, "1:10", "version"},
+		{"name: a" + ok + "\n---\nname: a" + ok, "4:7", "p.yaml:1:1"},
+		{"{name: a, scope: {tenant: [x, y]}, code: {}}\n---\n{name: a, scope: {tenant: y}, code: {}}", "3:8", "its own name"},
+		{deployment + "---\n" + deployment, "3:7", "at most one"},
+		// Scopes.
+		{"scope: {}" + ok, "1:1", "empty"},
+		{"scope: {tenant: ''}" + ok, "1:17", "empty"},
+		{"scope: {tenant: []}" + ok, "1:9", "empty"},
+		{"scope: {tenant: '*'}" + ok, "1:17", "wildcard"},
+		{"scope: {groups: a}" + ok, "1:9", `"group"`},
+		{"scope: {project: [a b]}" + ok, "1:19", "comma"},
+		{"scope:\n  project: a, b" + ok, "2:12", "comma"},
+		{"scope:\n  project:\n    - a\n      - b" + ok, "3:7", "indent"},
+		// Tools.
+		{"tools:\n  deny:\n    - mcp:a/x\n      - mcp:b", "3:7", "indent"},
+		{"tools:\n  deny: mcp:a,mcp:b", "2:9", "comma"},
+		{"tools: {deny: [mcp:a/x skill]}", "1:16", "comma"},
+		{"tools: {deny: [create_issue]}", "1:16", "kind"},
+		{"tools: {deny: [mcp__github__get_me]}", "1:16", `"mcp:github/get_me"`},
+		{"tools: {deny: [mcp:github:get_me]}", "1:16", `"mcp:github/get_me"`},
+		{"tools: {deny: [app:gitlab/issue.close]}", "1:16", `"app:gitlab:issue.close"`},
+		{"tools: {deny: [app:gitlab:issue]}", "1:16", `"app:gitlab:issue.*"`},
+		{"tools: {deny: [mcp:github/]}", "1:16", "lacks a part"},
+		{"tools: {deny: [mcp:git*]}", "1:16", `tool.group.startsWith("git")`},
+		{"tools: {deny: [mcp:a/*_all]}", "1:16", `tool.name.endsWith("_all")`},
+		{"tools: {deny: [\"mcp:a/x\\u200b\"]}", "1:16", "invisible"},
+		{"tools: {deny: [data_table:query]}", "1:16", "upsert"},
+		{"tools: {ask: [skill]}", "1:15", "skill cannot pause"},
+		{"tools: {allow: []}", "1:9", "default"},
+		{"tools: {allow: [mcp:a, mcp:b], deny: [mcp:a/x]}", "1:17", "default"},
+		{"tools: {default: ask, deny: ['*']}", "1:30", "default: ask"},
+		{"tools: {deny: [MCP:A/x], ask: [mcp:a/X]}", "1:32", "p.yaml:1:16"},
+		// Hosts.
+		{"egress: {denied_hosts: [a.com/x]}", "1:25", `"a.com"`},
+		{"egress: {denied_hosts: [a.com b.com]}", "1:25", "comma"},
+		{"egress: {denied_hosts: [api.*.com]}", "1:25", "first label"},
+		{"egress: {denied_hosts: ['a.com:0']}", "1:25", "port"},
+		{"egress: {denied_hosts: ['*:99999']}", "1:25", "port"},
+		{"egress: {denied_hosts: [10.1]}", "1:25", "IPv4"},
+		{"egress: {denied_hosts: [10.0.0.5/8]}", "1:25", "10.0.0.0/8"},
+		{"egress: {denied_hosts: [10.0.0.0/33]}", "1:25", "CIDR"},
+		{"egress: {denied_hosts: ['']}", "1:25", "no host"},
+		// The deployment.
+		{deployment + "banned_urls: ['a.com/x?y']", "2:15", "query"},
+		{deployment + "banned_urls: [a.com/x/*]", "2:15", `"*"`},
+		{deployment + "network: {denied_cidrs: [a.com]}", "2:26", "banned_urls"},
+		{deployment + "network: {cycle: {mode: opne}}", "2:25", `"open"`},
+		{deployment + "network: {allow: [{ports: 1}]}", "2:19", `"cidr" or "host"`},
+		{deployment + "network: {allow: [{cidr: a.com}]}", "2:26", `"host"`},
+		{deployment + "network: {allow: [{cidr: 10.0.0.0/8, ports: [65979]}]}", "2:46", "65535"},
+		{deployment + "network: {allow: [{cidr: 10.0.0.0/8, ports: []}]}", "2:38", "empty"},
+		{deployment + "servers: {a: {catalog: x}}", "2:24", "catalog"},
+		{deployment + "servers: {A: {}, a: {}}", "2:18", "without case"},
+		{deployment + "catalog: {a: {url: nowhere}}", "2:20", "whole URL"},
+		{deployment + "models: [{id: a}, {id: a}]", "2:24", "twice"},
+		{deployment + "models: [{id: a, region: eu-wset-1}]", "2:26", `"eu-west-1"`},
+		{deployment + "tenants: []", "2:1", "empty"},
+		// Models.
+		{"routing: {regions: [eu-west-1]}", "1:21", `"ie"`},
+		{"routing: {regions: [global]}", "1:21", "country code"},
+		{"routing: {provider_types: [frontier-lab]}", "1:28", `"frontier_lab"`},
+		{"routing: {configurations: ['*-eu']}", "1:28", "at its end"},
+		{"routing: {by_data: {pii: {}}}", "1:21", "no list"},
+		{"routing: {by_data: {PII: {regions: eu}, pii: {regions: us}}}", "1:41", "repeated"},
+		// Tables.
+		{"kind: test\ncases: [{tool: mcp:a/x}]", "2:9", "expect"},
+		{"kind: test\ncases: [{expect: deny}]", "2:9", "exactly one"},
+		// What this version cannot honour.
+		{"tools: {ask: [mcp], approval: {count: 2}}", "1:21", "not supported"},
+	} {
+		t.Run(c[0], func(t *testing.T) {
+			problems := refuse(t, file(c[0]))
+			require.Len(t, problems, 1, "%v", problems)
+			require.Equal(t, "p.yaml:"+c[1], problems[0].At.String(), problems[0].Message)
+			require.Contains(t, problems[0].Message, c[2])
+		})
+	}
+}
+
+func places(problems verdict.Problems) (at []string) {
+	for _, p := range problems {
+		at = append(at, p.At.String())
+	}
+	return at
+}
+
+func TestErrorsComeAtOnceInFileOrder(t *testing.T) {
+	problems := refuse(t,
+		policy.Bytes("z.yaml", []byte("routing: {regions: [x]}\ntools: {deny: [y]}\nnope: 1\n---\ntools: [")),
+		policy.Bytes("a.json", []byte("{\"code\": {\"network\": true,\n \"network\": false}}\n{\"code\": }")))
+	require.Equal(t, []string{"z.yaml:1:21", "z.yaml:2:16", "z.yaml:3:1", "z.yaml:5:1", "a.json:1:22", "a.json:2:2", "a.json:3:10"}, places(problems))
+}
+
+func TestStructsGetTheSameChecks(t *testing.T) {
+	problems := refuse(t, policy.Policy{
+		Name:    "built",
+		Scope:   policy.Scope{Tenant: []string{""}},
+		Tools:   &tools.Rules{Deny: tools.Named("mcp:a", "mpc:b")},
+		Egress:  &egress.Rules{AllowedHosts: []string{"https://a.com"}},
+		Code:    &code.Rules{MaxSeconds: new(0)},
+		Routing: &routing.Rules{Regions: []string{}},
+	}, policy.Policy{Code: &code.Rules{}})
+	require.Equal(t, []string{
+		`"built" scope.tenant[0]`, "name", `"built" tools.deny[0].tool[1]`, `"built" egress.allowed_hosts[0]`,
+		`"built" code.max_seconds`, `"built" routing.regions`,
+	}, places(problems))
+	require.Contains(t, refuse(t).Error(), "no document")
+}
+
+func TestTextInErrorsStaysText(t *testing.T) {
+	problems := refuse(t, policy.Bytes("a\x1b[2J.yaml", []byte(`{name: a, "\e[2J\nx": 1, tools: {deny: ["mcp:\e[2J"]}, egress: {denied_hosts: ["\u202e"]}}`)))
+	require.Len(t, strings.Split(problems.Error(), "\n"), 3)
+	require.NotContains(t, problems.Error(), "\x1b")
+	require.NotContains(t, problems.Error(), "\u202e")
+}
+
+func TestHostileFilesAreRefused(t *testing.T) {
+	laughs := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	merges, tower := "a0: &a0 {a: 1}\n", "a0: &a0 [x]\n"
+	for i := 1; i < 100; i++ {
+		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+		merges += fmt.Sprintf("a%d: &a%[1]d {<<: [%s]}\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 10))
+		tower += fmt.Sprintf("a%d: &a%[1]d [*a%d]\n", i, i-1)
+	}
+	for name, c := range map[string][2]string{
+		"laughs.yaml": {laughs, "aliases expand"},
+		"merges.yaml": {merges, "aliases expand"},
+		"text.yaml":   {"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 1000) + "]", "aliases expand"},
+		"tower.yaml":  {tower, "nested deeper"},
+		"deep.yaml":   {strings.Repeat("[", 100) + strings.Repeat("]", 100), "nested deeper"},
+		"abyss.yaml":  {strings.Repeat("[", 1e6), "nested deeper"},
+		"abyss.json":  {strings.Repeat("[", 1e6), "nested deeper"},
+		"large.yaml":  {strings.Repeat("#", 32<<20+1), "larger than"},
+	} {
+		problems := refuse(t, policy.Bytes(name, []byte(c[0])))
+		require.Len(t, problems, 1, name)
+		require.Contains(t, problems[0].Message, c[1], name)
+	}
+}

@@ -1,0 +1,48 @@
+package policy_test
+
+import (
+	"fmt"
+	"log"
+
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+func Example() {
+	set, err := policy.New(policy.Bytes("company.yaml", []byte(`scope: {tenant: acme}
+tools:
+  deny: [mcp:*/delete_*]
+egress:
+  allowed_hosts: [api.github.com]
+`)))
+	if err != nil {
+		log.Fatal(err)
+	}
+	view := set.For(policy.Subject{Tenant: "acme", User: "ada"})
+
+	fmt.Println(view.DecideTool(tools.Call{Name: "mcp:github/delete_file"}).Err())
+	fmt.Println(view.DecideURL("https://api.github.com/user").Allowed())
+	// Output:
+	// deny: mcp:github/delete_file is denied (policy company, rule mcp:*/delete_*, company.yaml:3:10)
+	// true
+}
+
+func ExampleNew() {
+	set, err := policy.New(policy.Policy{
+		Name:  "read-only",
+		Tools: &tools.Rules{Default: new(verdict.Deny), Allow: tools.Named("mcp:github/get_*")},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(set.For(policy.Subject{}).FilterTools([]string{"mcp:github/get_me", "mcp:github/push_files"}))
+	// Output: [mcp:github/get_me]
+}
+
+func ExampleWithin() {
+	upload := policy.Bytes("upload.yaml", []byte("scope: {tenant: globex}\ntools: {default: deny}"))
+	_, err := policy.New(policy.Within(policy.Scope{Tenant: []string{"acme"}}, []policy.Kind{policy.KindPolicy}, upload))
+	fmt.Println(err)
+	// Output: upload.yaml:1:17: the tenant "globex" is outside the scope that this source is confined to; remove it
+}
