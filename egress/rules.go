@@ -62,7 +62,6 @@ func (b *listBuilder) add(entries []hosts.Entry, list int, origin *verdict.Origi
 func (b *listBuilder) addAll(key string, written []string, list int, origin verdict.Origin, section verdict.Place) {
 	at := section.Key(key)
 	origin.Policy, origin.File = at.Document, at.File
-	b.items, b.reasons = slices.Grow(b.items, len(written)), slices.Grow(b.reasons, len(written))
 	for i, entry := range written {
 		entryAt := at.Index(i)
 		b.add(b.parse(key, entry, entryAt), list, &origin, entry, entryAt)
@@ -89,7 +88,13 @@ type bank struct {
 
 func compileBank(policies []*Rules, problems *verdict.Problems) *bank {
 	b := &bank{unlisted: make([]*verdict.Reason, len(policies))}
-	builder := listBuilder{problems: problems}
+	count := 0
+	for _, rules := range policies {
+		if rules != nil {
+			count += len(rules.AllowedHosts) + len(rules.DeniedHosts)
+		}
+	}
+	builder := listBuilder{problems, make([]hosts.Item, 0, count), make([]verdict.Reason, 0, count)}
 	for policy, rules := range policies {
 		if rules == nil {
 			continue

@@ -34,6 +34,10 @@ func TestEachMistakeGivesOneErrorAtItsPlace(t *testing.T) {
 		{"egress:\n  allowed_hosts: [*nowhere]", "2:19", "no anchor"},
 		{"tools: &a {deny: [*a]}", "1:19", "cycle"},
 		{"<<: text" + ok, "1:1", "merges"},
+		{"```yaml" + ok + "\n```", "1:1", "remove the ```"},
+		{"name:\u00a0a" + ok, "2:1", "no-break space"},
+		{"tools: {}\n\u00a0\u00a0code: {}", "2:1", "no-break space"},
+		{"scope: {tenant: “acme”}" + ok, "1:17", "curly quote"},
 		// Keys and types.
 		{"name: x", "1:1", "no rule section"},
 		{"tool: {deny: [mcp]}", "1:1", `"tools"`},

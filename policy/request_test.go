@@ -53,8 +53,8 @@ func TestMalformedRequestsAreDenied(t *testing.T) {
 func TestRequestsAsOtherLanguagesWriteThem(t *testing.T) {
 	set := load(t, file("{scope: {group: staff}, tools: {deny: [mcp:a/x]}, code: {max_seconds: 9}}"))
 	for request, want := range map[string]string{
-		` { "\u0074ool" : "mcp:a\/x", "host": null, "subject": {"user": null, "groups": "staff", "run": "Chat"}, "args": {"a": 1, "a": 2} } `: `"rule":"mcp:a/x"`,
-		`{"subject":{"groups":["x","staff"]},"code":{"seconds":30.0,"memory_mb":null}}`:                                                       `"limits":{"seconds":9,"network":false}}`,
+		`{ "\u0074ool" : "mcp:a\/x", "host": null, "subject": {"user": null, "groups": "staff", "run": "Chat"}, "args": {"a": 1, "a": 2} }`: `"rule":"mcp:a/x"`,
+		`{"subject":{"groups":["x","staff"]},"code":{"seconds":30.0,"memory_mb":null}}`:                                                     `"limits":{"seconds":9,"network":false}}`,
 	} {
 		answer, err := json.Marshal(set.DecideJSON([]byte(request)))
 		require.NoError(t, err)

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"unique"
 
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -87,11 +88,11 @@ type branch struct {
 }
 
 type member struct {
-	policy  int
+	policy  int32
 	monitor bool
 	// unindexed is checked on arrival, where indexing every combination of a
 	// scope's lists would take too much room.
-	unindexed []demand
+	unindexed *[]demand
 }
 
 // maxCombinations bounds how much a second list may multiply a policy's nodes.
@@ -99,9 +100,11 @@ const maxCombinations = 64
 
 func (t *scopeTree) add(m member, demands []demand) {
 	nodes := []*scopeTree{t}
+	var unindexed []demand
 	for _, d := range demands {
 		if len(nodes) > 1 && len(d.values) > 1 && len(nodes)*len(d.values) > maxCombinations {
-			m.unindexed = append(m.unindexed, d)
+			unindexed = append(unindexed, d)
+			m.unindexed = &unindexed
 			continue
 		}
 		var below []*scopeTree
@@ -121,7 +124,7 @@ func (t *scopeTree) child(f facet, value string) *scopeTree {
 	i := slices.IndexFunc(t.branches, func(b branch) bool { return b.facet == f })
 	if i < 0 {
 		i = len(t.branches)
-		t.branches = append(t.branches, branch{facet: f, firstValue: value, first: &scopeTree{}})
+		t.branches = append(t.branches, branch{facet: f, firstValue: unique.Make(value).Value(), first: &scopeTree{}})
 	}
 	b := &t.branches[i]
 	if b.find(value) == nil {
@@ -142,8 +145,8 @@ func (b *branch) find(value string) *scopeTree {
 
 func (t *scopeTree) collect(s *Subject, into *verdict.Selection) {
 	for i := range t.members {
-		if m := &t.members[i]; !slices.ContainsFunc(m.unindexed, func(d demand) bool { return !d.metBy(s) }) {
-			into.Add(m.policy, m.monitor)
+		if m := &t.members[i]; m.unindexed == nil || !slices.ContainsFunc(*m.unindexed, func(d demand) bool { return !d.metBy(s) }) {
+			into.Add(int(m.policy), m.monitor)
 		}
 	}
 	for i := range t.branches {

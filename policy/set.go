@@ -69,7 +69,7 @@ func (l *loader) compile() *Set {
 	for number, placed := range l.policies {
 		p, at := &placed.value, placed.at
 		s.names = append(s.names, p.Name)
-		s.scopes.add(member{policy: number, monitor: p.Mode == Monitor}, p.Scope.demands(p.Inherit == nil || *p.Inherit))
+		s.scopes.add(member{policy: int32(number), monitor: p.Mode == Monitor}, p.Scope.demands(p.Inherit == nil || *p.Inherit))
 		// The sections are copied, so that a caller's own are never written to.
 		if p.Tools != nil {
 			toolRules[number] = new(*p.Tools)

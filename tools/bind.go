@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -67,16 +68,26 @@ func (x *Index) parseBinding(s string) (p pattern, complaint string) {
 // looseRule is a pattern that some policy allows or asks for, by its text.
 type looseRule = fold.Entry[node]
 
-func compareLoose(a, b *looseRule) int {
-	if order := strings.Compare(a.Key, b.Key); order != 0 {
-		return order
-	}
-	return int(a.Value.depth) - int(b.Value.depth)
+func (t *table) listLoose() (loose []*looseRule) {
+	t.each(func(text string, n *node, _ bool, stored *looseRule) {
+		if n.all == n.deny {
+			return
+		}
+		if stored == nil {
+			stored = &looseRule{Key: text, Value: *n}
+		}
+		loose = append(loose, stored)
+	})
+	slices.SortFunc(loose, func(a, b *looseRule) int {
+		return cmp.Or(strings.Compare(a.Key, b.Key), int(a.Value.depth)-int(b.Value.depth))
+	})
+	return loose
 }
 
 // looseUnder returns the loose rules whose text has a prefix.
 func (t *table) looseUnder(prefix string) []*looseRule {
-	from := t.loose[sort.Search(len(t.loose), func(i int) bool { return t.loose[i].Key >= prefix }):]
+	all := t.loose()
+	from := all[sort.Search(len(all), func(i int) bool { return all[i].Key >= prefix }):]
 	return from[:sort.Search(len(from), func(i int) bool { return !strings.HasPrefix(from[i].Key, prefix) })]
 }
 

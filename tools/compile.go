@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/internal/text"
@@ -37,7 +38,7 @@ func compileTable(policies []*Rules, servers *servers, problems *verdict.Problem
 	t.link()
 	t.fillReasons(r.entries, problems)
 	t.settle()
-	slices.SortFunc(t.loose, compareLoose)
+	t.loose = sync.OnceValue(t.listLoose)
 	reported := -1
 	for _, i := range r.needCover {
 		// One error a policy is enough, since one line mends them all.
@@ -164,14 +165,13 @@ func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
 		}
 	}
 	t.reasons = make([]verdict.Reason, count)
-	made := reasonMaker{map[originKey]*verdict.Origin{}, map[*Rule]string{}}
 	for number, e := range owners[:count] {
 		if e == nil {
 			continue
 		}
-		t.reasons[number] = made.reason(e, false)
+		t.reasons[number] = e.reason(false)
 		if e.everything() {
-			t.reasons[t.skillDefaults.reason(e.policy)] = made.reason(e, true)
+			t.reasons[t.skillDefaults.reason(e.policy)] = e.reason(true)
 		}
 	}
 }
@@ -237,12 +237,12 @@ func (t *table) each(visit func(text string, n *node, broad bool, stored *looseR
 	}
 }
 
-// settle works out each node's top answer, and lists the loose ones.
+// settle works out each node's top answer.
 func (t *table) settle() {
 	for _, n := range []*node{&t.defaults, &t.skillDefaults} {
 		n.settle(nil, n)
 	}
-	t.each(func(text string, n *node, broad bool, stored *looseRule) {
+	t.each(func(text string, n *node, broad bool, _ *looseRule) {
 		switch {
 		case broad:
 			n.settle(nil, n)
@@ -252,13 +252,6 @@ func (t *table) settle() {
 			k, _ := kindOf(text)
 			n.settle(n, t.wholeKind(k))
 		}
-		if n.all == n.deny {
-			return
-		}
-		if stored == nil {
-			stored = &looseRule{Key: text, Value: *n}
-		}
-		t.loose = append(t.loose, stored)
 	})
 }
 

@@ -5,36 +5,16 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
-// reasonMaker makes the rules of one list share what they have in common.
-type reasonMaker struct {
-	origins map[originKey]*verdict.Origin
-	notes   map[*Rule]string
-}
-
-type originKey struct {
-	*list
-	everything, onSkill bool
-}
-
-func (m *reasonMaker) reason(e *entry, onSkill bool) verdict.Reason {
-	key := originKey{e.list, e.everything(), onSkill && e.effect == verdict.Ask}
-	origin := m.origins[key]
-	if origin == nil {
-		origin = newOrigin(key)
-		m.origins[key] = origin
+// reason compiles an entry. The rules of one list share what they have in common.
+func (e *entry) reason(onSkill bool) verdict.Reason {
+	origin := &e.shared
+	if e.everything() {
+		origin = new(*verdict.Origin)
 	}
-	return origin.Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, m.note(e))
-}
-
-func (m *reasonMaker) note(e *entry) string {
-	if e.rules == nil || e.rules[e.rule].Reason == "" {
-		return ""
+	if *origin == nil {
+		*origin = e.newOrigin(onSkill)
 	}
-	rule := &e.rules[e.rule]
-	if m.notes[rule] == "" {
-		m.notes[rule] = text.Line(rule.Reason)
-	}
-	return m.notes[rule]
+	return (*origin).Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, e.notes[e.rule])
 }
 
 var outcomes = [...]struct {
@@ -46,16 +26,16 @@ var outcomes = [...]struct {
 	verdict.Allow: {"", says("is allowed"), says("is not listed, so it is allowed")},
 }
 
-func newOrigin(key originKey) *verdict.Origin {
-	outcome := outcomes[key.effect]
-	origin := &verdict.Origin{Effect: key.effect, Code: outcome.code, Policy: key.at.Document, File: key.at.File, Explain: outcome.listed}
-	if key.everything {
+func (e *entry) newOrigin(onSkill bool) *verdict.Origin {
+	outcome := outcomes[e.effect]
+	origin := &verdict.Origin{Effect: e.effect, Code: outcome.code, Policy: e.at.Document, File: e.at.File, Explain: outcome.listed}
+	if e.everything() {
 		origin.Standing, origin.Explain = verdict.Default, outcome.missing
 	}
-	if key.rules == nil {
+	if e.rules == nil {
 		origin.Setting = "tools.default"
 	}
-	if key.onSkill {
+	if onSkill && e.effect == verdict.Ask {
 		origin.Effect, origin.Standing, origin.Code = verdict.Deny, verdict.Implied, verdict.SkillCannotAsk
 		origin.Explain = says("would need approval, but a skill cannot pause; list it under allow to use it")
 	}

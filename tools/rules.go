@@ -53,6 +53,9 @@ type list struct {
 	effect verdict.Effect
 	rules  []Rule
 	at     verdict.Place
+
+	notes  map[int32]string // each rule's reason, made safe to print
+	shared *verdict.Origin
 }
 
 // namesAt returns the place of a rule's names.
@@ -106,12 +109,15 @@ func (r *reader) read(policy int, rules *Rules) {
 			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), at: at}, line: int32(at.Line), column: int32(at.Column),
 		})
 	}
-	r.readList(&list{policy, verdict.Ask, rules.Ask, rules.At.Key("ask")})
-	r.readList(&list{policy, verdict.Deny, rules.Deny, rules.At.Key("deny")})
+	readList := func(effect verdict.Effect, from []Rule) {
+		r.readList(&list{policy: policy, effect: effect, rules: from, at: rules.At.Key(effect.String()), notes: map[int32]string{}})
+	}
+	readList(verdict.Ask, rules.Ask)
+	readList(verdict.Deny, rules.Deny)
 	// A stricter rule that did not parse may be the one meant to cover an allow.
 	sound := len(*r.problems) == problemsBefore
 	firstAllow := len(r.entries)
-	r.readList(&list{policy, verdict.Allow, rules.Allow, rules.At.Key("allow")})
+	readList(verdict.Allow, rules.Allow)
 
 	if !sound || slices.ContainsFunc(r.entries[first:], func(e entry) bool { return e.everything() }) {
 		return
@@ -132,6 +138,9 @@ func (r *reader) readList(l *list) {
 		names, namesAt := l.rules[i].Tools, l.namesAt(i)
 		if len(names) == 0 {
 			r.problems.Add(namesAt, `a rule needs "tool", with one name or a list of them`)
+		}
+		if note := l.rules[i].Reason; note != "" {
+			l.notes[int32(i)] = text.Line(note)
 		}
 		for j, written := range names {
 			at := namesAt.Index(j)

@@ -27,8 +27,9 @@ type table struct {
 	defaults, skillDefaults node
 
 	reasons []verdict.Reason
-	// loose lists the patterns that some policy does not deny, sorted by text.
-	loose []*looseRule
+	// loose lists the patterns that some policy does not deny, sorted by text. Only
+	// binding a group needs it, so it is made on the first such call.
+	loose func() []*looseRule
 }
 
 // node says what each policy's rule for one pattern is, as bits.

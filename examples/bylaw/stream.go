@@ -13,13 +13,13 @@ import (
 func stream(set *policy.Set, in io.Reader, out *bufio.Writer) error {
 	lines := bufio.NewReaderSize(flushFirst{in, out}, 64<<10)
 	var long, answer []byte
-	for {
+	for ended := false; !ended; {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			long, err = readRest(lines, append(long[:0], line...))
 			line = long
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return err
 		}
 		if len(line) <= policy.MaxRequestSize {
@@ -31,10 +31,8 @@ func stream(set *policy.Set, in io.Reader, out *bufio.Writer) error {
 				return err
 			}
 		}
-		if err != nil {
-			return nil
-		}
 	}
+	return nil
 }
 
 // readRest reads to the end of a line, and keeps no more than it takes to

@@ -12,7 +12,7 @@ import (
 )
 
 // tableCommand makes a command that prints a table for one subject.
-func tableCommand(cmd *cobra.Command, print func(view policy.View, asJSON bool) error) *cobra.Command {
+func tableCommand(cmd *cobra.Command, show func(view policy.View, asJSON bool) error) *cobra.Command {
 	var a asker
 	a.register(cmd)
 	cmd.Flags().BoolVar(&a.asJSON, "json", false, "write one JSON object a line")
@@ -24,7 +24,7 @@ func tableCommand(cmd *cobra.Command, print func(view policy.View, asJSON bool) 
 		if _, ok := verdict.ParseRun(a.subject.Run); !ok {
 			return errors.New("--run must be workflow, cycle or chat")
 		}
-		return print(set.For(a.subject), a.asJSON)
+		return show(set.For(a.subject), a.asJSON)
 	}
 	return cmd
 }

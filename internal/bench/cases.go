@@ -53,13 +53,14 @@ func (n *names) comparisons() (all []comparison) {
 	return append(all, n.alone()...)
 }
 
-var sink verdict.Effect
+// Sink keeps the compiler from dropping a decision.
+var Sink verdict.Effect
 
 func race(engines []engine, queries []string) (contenders []contender) {
 	for _, e := range engines {
 		contenders = append(contenders, contender{e.name, func(b *testing.B) {
 			for i := range b.N {
-				sink += e.decide(queries[i%queryCount])
+				Sink += e.decide(queries[i%queryCount])
 			}
 		}})
 	}
@@ -75,7 +76,8 @@ func tenantPolicies(count int) []byte {
 	return out
 }
 
-var keptView policy.View
+// KeptView makes a view escape, as one that a run holds would.
+var KeptView policy.View
 
 func forAmongTenants() []contender {
 	const tenants = 10_000
@@ -89,7 +91,7 @@ func forAmongTenants() []contender {
 	}
 	return race([]engine{
 		{"bylaw", func(tenant string) verdict.Effect {
-			keptView = set.For(policy.Subject{Tenant: tenant, Project: "web", Agent: "coder", User: "ada"})
+			KeptView = set.For(policy.Subject{Tenant: tenant, Project: "web", Agent: "coder", User: "ada"})
 			return verdict.Allow
 		}},
 		{"one map lookup", func(tenant string) verdict.Effect { return lookup[tenant] }},

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
-	"strings"
 )
 
 const (
@@ -102,7 +101,14 @@ func differ(a, b string) uint64 { return (word(a, 0) ^ word(b, 0)) | (word(a, 8)
 
 // Lower returns s with its ASCII letters in lower case.
 func Lower(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return 'A' <= r && r <= 'Z' }) {
+	var changes uint64
+	for i := 0; i+8 < len(s); i += 8 {
+		changes |= lower(word(s, i)) ^ word(s, i)
+	}
+	for i := max(0, len(s)-8); i < len(s); i++ {
+		changes |= lower(uint64(s[i])) ^ uint64(s[i])
+	}
+	if changes == 0 {
 		return s
 	}
 	out := []byte(s)

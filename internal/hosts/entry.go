@@ -22,18 +22,19 @@ type Entry struct {
 // ends a sentence that begins with the entry.
 func ParseEntry(s string) (entries []Entry, complaint string) {
 	s = strings.TrimSpace(s)
-	if _, rest, found := strings.Cut(s, "://"); found {
-		return nil, "has a scheme, but an entry is a host with an optional port; write " + text.Quote(hostOf(rest))
-	}
-	if strings.ContainsAny(s, " ,\t\n") {
-		return nil, "looks like two hosts run together; put a comma between them inside [ ], or mend the indent"
-	}
-	if IsBlock(s) {
-		entry, complaint := parseBlock(s)
-		return []Entry{entry}, complaint
-	}
-	if strings.Contains(s, "/") {
-		return nil, "has a path, but an entry is a host with an optional port; write " + text.Quote(hostOf(s))
+	if !fold.Graphic(s, '/') || strings.IndexByte(s, ',') >= 0 {
+		_, rest, hasScheme := strings.Cut(s, "://")
+		switch {
+		case hasScheme:
+			return nil, "has a scheme, but an entry is a host with an optional port; write " + text.Quote(hostOf(rest))
+		case strings.ContainsAny(s, " ,\t\n"):
+			return nil, "looks like two hosts run together; put a comma between them inside [ ], or mend the indent"
+		case IsBlock(s):
+			entry, complaint := parseBlock(s)
+			return []Entry{entry}, complaint
+		case strings.Contains(s, "/"):
+			return nil, "has a path, but an entry is a host with an optional port; write " + text.Quote(hostOf(s))
+		}
 	}
 	if host, port, hasPort := cutPort(s); host == "*" {
 		if hasPort && parsePort(port) == 0 {

@@ -30,7 +30,7 @@ func drawSubject(t *rapid.T) policy.Subject {
 // drawNeighbour changes one field of a subject, or all of them.
 func drawNeighbour(t *rapid.T, subject policy.Subject) policy.Subject {
 	other := drawSubject(t)
-	switch between(t, 0, 6) {
+	switch upTo(t, 6) {
 	case 0:
 		subject.Tenant = other.Tenant
 	case 1:

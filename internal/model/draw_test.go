@@ -29,18 +29,18 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func between(t *rapid.T, least, most int) int {
-	return rapid.IntRange(least, most).Draw(t, "number")
+func upTo(t *rapid.T, most int) int {
+	return rapid.IntRange(0, most).Draw(t, "number")
 }
 
 // oneIn is true about once in n times, and shrinks to false.
 func oneIn(t *rapid.T, n int) bool {
-	return between(t, 0, n-1) == n-1
+	return upTo(t, n-1) == n-1
 }
 
 // pick shrinks towards its first value.
 func pick[T any](t *rapid.T, values ...T) T {
-	return values[between(t, 0, len(values)-1)]
+	return values[upTo(t, len(values)-1)]
 }
 
 func maybe[T any](t *rapid.T, values ...T) *T {

@@ -45,7 +45,7 @@ func worlds(topics ...topic) *rapid.Generator[world] {
 		w.Policies = several(t, 1, 5, func(t *rapid.T) policy.Policy { return w.drawPolicy(t, false) })
 		for i := range w.Policies {
 			// The number spreads these policies through the crowd, in the order of names.
-			w.Policies[i].Name = fmt.Sprintf("p%03d-%d", between(t, 0, 9)*max(crowd, 9)/9, i)
+			w.Policies[i].Name = fmt.Sprintf("p%03d-%d", upTo(t, 9)*max(crowd, 9)/9, i)
 		}
 		w.shareAName(t)
 		w.addCrowd(t, crowd)
@@ -107,7 +107,7 @@ func (w world) drawRequest(t *rapid.T) policy.Request {
 		r.Subject = drawNeighbour(t, w.usual)
 	}
 	r.Subject.Run = anyCase(t, pick(t, "", "cycle", "workflow", "chat"))
-	switch between(t, 0, 99) {
+	switch upTo(t, 99) {
 	case 50:
 		r.Subject.Run = "batch"
 	case 51:

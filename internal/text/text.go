@@ -62,8 +62,14 @@ func Flaw(s string) string {
 		return fmt.Sprintf("is longer than the limit of %d bytes", MaxName)
 	case !utf8.ValidString(s):
 		return "is not UTF-8"
-	case strings.ContainsFunc(s, Hidden):
-		return "holds a control or invisible character"
+	}
+	before := ' '
+	for _, r := range s {
+		// Emoji and some scripts are spelt with joiners.
+		if joins := (r == '\u200c' || r == '\u200d') && before >= utf8.RuneSelf; Hidden(r) && !joins {
+			return fmt.Sprintf("holds the control or invisible character %U", r)
+		}
+		before = r
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -116,6 +117,9 @@ func (d *Decoder) scalar(n *Node, v reflect.Value, key string, free bool) {
 	case reflect.String:
 		if !free && strings.TrimSpace(n.text) == "" {
 			d.report(n, "%s has an empty value; give it one or remove it", key)
+		}
+		if first, _ := utf8.DecodeRuneInString(n.text); !free && n.unquoted && strings.ContainsRune("“”„‘’", first) {
+			d.report(n, "%s begins with a curly quote, which YAML keeps as part of the value; use a straight one", key)
 		}
 		v.SetString(n.text)
 	case reflect.Bool:

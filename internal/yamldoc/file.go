@@ -64,13 +64,14 @@ func Parse(file string, data []byte, problems *verdict.Problems) []*Node {
 func firstNonText(data []byte) int {
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
+		case printable(c):
 		case c >= utf8.RuneSelf:
 			r, size := utf8.DecodeRune(data[i:])
 			if r == utf8.RuneError && size == 1 {
 				return i
 			}
 			i += size - 1
-		case c < ' ' && c != '\n' && c != '\r' && c != '\t':
+		case c != '\n' && c != '\r' && c != '\t':
 			return i
 		}
 	}
@@ -107,16 +108,14 @@ func (f *source) locate(offset int) (line, column int) {
 	return f.line + 1, f.column + 1
 }
 
+func printable(c byte) bool { return c-' ' < utf8.RuneSelf-' ' }
+
 // lineBreak returns the length of the line break that data begins with, counting
 // the same breaks as the YAML library.
 func lineBreak(data []byte) int {
-	if data[0]-' ' < utf8.RuneSelf-' ' {
+	if printable(data[0]) {
 		return 0
 	}
-	return breakLength(data)
-}
-
-func breakLength(data []byte) int {
 	for _, end := range [...]string{"\n", "\r\n", "\r", "\u0085", "\u2028", "\u2029"} {
 		if bytes.HasPrefix(data, []byte(end)) {
 			return len(end)
@@ -130,6 +129,9 @@ func Lines(data []byte) [][]byte {
 	lines := make([][]byte, 0, bytes.Count(data, []byte("\n"))+1)
 	start := 0
 	for i := 0; i < len(data); i++ {
+		if printable(data[i]) {
+			continue
+		}
 		if size := lineBreak(data[i:]); size > 0 {
 			lines = append(lines, data[start:i])
 			i += size - 1

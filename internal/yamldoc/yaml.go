@@ -178,6 +178,8 @@ func (c *converter) fill(n *Node, pairs []*yaml.Node, depth int) {
 		case key.kind == broken:
 		case key.kind == list || key.kind == mapping:
 			c.report(pairs[i].Line, pairs[i].Column, "a key must be a single word, not %s", key.kind)
+		case key.unquoted && (strings.HasPrefix(key.text, noBreakSpace) || strings.Contains(key.text, ":"+noBreakSpace)):
+			c.report(pairs[i].Line, pairs[i].Column, "the key %s %s", text.Quote(key.text), spaceAdvice)
 		case pairs[i].Tag != "!!merge":
 			c.add(n, new(*key), value)
 		case merged != nil:
@@ -235,11 +237,27 @@ func (f *source) reportSyntax(err error) {
 			return
 		}
 	}
-	advice := "check the indent, brackets and quotes from this line on"
-	if bytes.HasPrefix(bytes.TrimLeft(f.lineAt(line), " "), []byte("\t")) {
-		advice = "indent with spaces, not tabs"
+	f.report(line, 1, "not valid YAML: %s; %s", text.Visible(what), f.advise(line))
+}
+
+const (
+	noBreakSpace = "\u00a0"
+	spaceAdvice  = "has a no-break space, as text copied from a page often does; retype it as a plain one"
+)
+
+// advise looks around a syntax error for what pasted text brings along.
+func (f *source) advise(line int) string {
+	for number := max(1, line-1); number <= line+1; number++ {
+		switch content := bytes.TrimLeft(f.lineAt(number), " "); {
+		case bytes.HasPrefix(content, []byte("\t")):
+			return "indent with spaces, not tabs"
+		case bytes.HasPrefix(content, []byte("```")):
+			return "remove the ``` lines around it"
+		case bytes.Contains(content, []byte(noBreakSpace)):
+			return "line " + strconv.Itoa(number) + " " + spaceAdvice
+		}
 	}
-	f.report(line, 1, "not valid YAML: %s; %s", text.Visible(what), advice)
+	return "check the indent, brackets and quotes from this line on"
 }
 
 var quotedOrComment = regexp.MustCompile(`"[^"]*"|'[^']*'|(^|\s)#.*`)

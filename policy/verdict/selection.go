@@ -21,14 +21,14 @@ type Layer struct {
 // numbers in the list that the index was compiled from.
 type Selection struct {
 	Tenant string
-	Run    Run
 	// Refusal, when set, answers every request that is well formed.
 	Refusal *Reason
+	Run     Run
 
-	// Nearly every subject fits the array, and so allocates nothing.
-	count int
+	// Nearly every subject fits the array, and so allocates nothing more.
+	count uint8
 	few   [3]Layer
-	many  []Layer
+	many  *[]Layer
 }
 
 // All selects the first n policies, all enforced.
@@ -60,11 +60,13 @@ func (s *Selection) layer(bank int) *Layer {
 			return &layers[at-1]
 		}
 	}
-	if s.count == len(s.few) {
-		s.many = append(s.many, s.few[:]...)
-	}
-	if s.count++; s.many != nil {
-		s.many = append(s.many, Layer{})
+	switch {
+	case s.many != nil:
+		*s.many = append(*s.many, Layer{})
+	case int(s.count) == len(s.few):
+		s.many = new(append(append(make([]Layer, 0, 8), layers...), Layer{}))
+	default:
+		s.count++
 	}
 	layers = s.Layers()
 	for i := len(layers) - 1; i > at; i-- {
@@ -77,7 +79,7 @@ func (s *Selection) layer(bank int) *Layer {
 // Layers returns the selected policies, bank by bank.
 func (s *Selection) Layers() []Layer {
 	if s.many != nil {
-		return s.many
+		return *s.many
 	}
 	return s.few[:s.count]
 }
@@ -85,7 +87,9 @@ func (s *Selection) Layers() []Layer {
 // Enforcing returns the selection with some policies of one bank enforced too.
 func (s *Selection) Enforcing(bank int, mask uint64) *Selection {
 	with := *s
-	with.many = slices.Clone(s.many)
+	if s.many != nil {
+		with.many = new(slices.Clone(*s.many))
+	}
 	with.layer(bank).Enforced |= mask
 	return &with
 }

@@ -19,6 +19,8 @@ cases:
   - {tool: "app:a:.close", expect: *invalid}
   - {tool: mcp:b/create APP, expect: {effect: deny, rule: mcp:b/Create app}}
   - {tool: mcp:a/é, expect: allow}
+  - {tool: "mcp:a/\U0001F469\u200d\U0001F4BB", expect: allow}
+  - {tool: "mcp:a/x\u200d", expect: *invalid}
   - {bind: "mcp:*", expect: *invalid}
   - {bind: "mcp:a/", expect: *invalid}
   - {bind: "mcp: a", expect: *invalid}

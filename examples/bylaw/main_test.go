@@ -1,0 +1,68 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bylaw/bylaw/policy"
+)
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "../../testdata/scripts",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// "status N ARG..." runs bylaw, and checks its exact exit status.
+			"status": func(ts *testscript.TestScript, _ bool, args []string) {
+				got := 0
+				if exit, ok := ts.Exec("bylaw", args[1:]...).(interface{ ExitCode() int }); ok {
+					got = exit.ExitCode()
+				}
+				if strconv.Itoa(got) != args[0] {
+					ts.Fatalf("the exit status is %d, not %s", got, args[0])
+				}
+			},
+		},
+	})
+}
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bylaw": main}) }
+
+func TestTheStreamAnswersBeforeItWaits(t *testing.T) {
+	requests, send := io.Pipe()
+	receive, answers := io.Pipe()
+	exit := make(chan int)
+	go func() { exit <- run([]string{"decide", "-p", "../policies", "--json"}, requests, answers, os.Stderr) }()
+
+	lines := bufio.NewReader(receive)
+	for _, step := range [][2]string{
+		{"\ufeff" + `{"subject":{"tenant":"acme"},"tool":"mcp:github/get_me"}` + "\r\n\n{", `"allow"`},
+		{"\n", "not valid JSON"},
+		{strings.Repeat(" ", policy.MaxRequestSize) + strings.Repeat("x", 1<<20) + "\n", "larger than"},
+		{`{"subject":{"tenant":"acme"},"tool":"mcp:github/delete_file","args":"` + strings.Repeat("x", 1<<20) + `"}` + "\n", "policy_tool_forbidden"},
+	} {
+		_, err := io.WriteString(send, step[0])
+		require.NoError(t, err)
+		answer, err := lines.ReadString('\n')
+		require.NoError(t, err)
+		require.Contains(t, answer, step[1])
+	}
+	require.NoError(t, send.Close())
+	require.Zero(t, <-exit)
+}
+
+func TestColourKeepsColumnsAligned(t *testing.T) {
+	var out bytes.Buffer
+	p := newPrinter(&out)
+	p.colour = true
+	p.table([][]string{{"EFFECT", "EMPTY", "TOOL"}, {"ask", "", "é\x1b"}})
+	require.NoError(t, p.Flush())
+	require.Equal(t, "\x1b[2mEFFECT  TOOL\x1b[0m\n\x1b[1;33mask\x1b[0m     é\\x1b\n", out.String())
+}

@@ -1,0 +1,4 @@
+tools:
+  deny: [mpc:github]
+egress:
+  alowed_hosts: ["https://api.github.com/user"]
