@@ -29,7 +29,12 @@ var (
 )
 
 // Decide answers by all the index's policies.
-func (x *Index) Decide(asked Limits) (Limits, verdict.Decision) { return x.DecideFor(&x.all, asked) }
+func (x *Index) Decide(asked Limits) (Limits, verdict.Decision) {
+	if x == nil || x.all == nil {
+		return Limits{}, verdict.Decision{}
+	}
+	return x.DecideFor(x.all, asked)
+}
 
 // DecideFor answers by the selected policies. An allow names the limit that
 // held the request down, if one did.
@@ -92,7 +97,12 @@ type Node struct {
 // CheckPublish returns nil if every node would run under all the index's
 // policies. Otherwise the error has a line for each node that would not, and
 // wraps their [*verdict.Error] values.
-func (x *Index) CheckPublish(nodes ...Node) error { return x.CheckPublishFor(&x.all, nodes) }
+func (x *Index) CheckPublish(nodes ...Node) error {
+	if x == nil || x.all == nil {
+		return verdict.Decision{}.Err()
+	}
+	return x.CheckPublishFor(x.all, nodes)
+}
 
 // CheckPublishFor is [Index.CheckPublish] by the selected policies.
 func (x *Index) CheckPublishFor(selection *verdict.Selection, nodes []Node) error {

@@ -33,11 +33,12 @@ type Ceilings struct {
 	At verdict.Place `json:"-"`
 }
 
-// Index holds compiled rules. It is immutable and safe for concurrent use.
+// Index holds compiled rules. It is immutable and safe for concurrent use. A nil
+// or zero Index denies.
 type Index struct {
 	ceilings bounds
 	policies []*policy // nil where a policy says nothing
-	all      verdict.Selection
+	all      *verdict.Selection
 	tooHigh  verdict.Problems
 }
 

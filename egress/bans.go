@@ -67,7 +67,10 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 }
 
 func parseBan(s string) (entries []hosts.Entry, banned, complaint string) {
-	if _, rest, found := strings.Cut(s, "://"); found {
+	if strings.ContainsAny(s, " ,\t\n") {
+		return nil, "", "looks like two URLs run together; put a comma between them inside [ ], or write a space as %20 and a comma as %2C"
+	}
+	if scheme, rest, found := strings.Cut(s, "://"); found && hosts.IsScheme(scheme) {
 		s = rest
 	} else if hosts.IsBlock(s) {
 		entries, complaint = hosts.ParseEntry(s)
@@ -80,8 +83,8 @@ func parseBan(s string) (entries []hosts.Entry, banned, complaint string) {
 		return nil, "", "has a query or fragment, but only a host and a path can be banned; remove it"
 	case strings.Contains(rest, "*"):
 		return nil, "", `has a "*" in its path; remove it, since a path bans all that is below it`
-	case strings.ContainsAny(rest, " \t\n") || strings.Contains(rest, "://"):
-		return nil, "", "looks like two URLs run together; put a comma between them inside [ ], or write a space as %20"
+	case strings.Contains(host, "@"):
+		return nil, "", "has a user before its host; remove it"
 	case !ok || strings.ContainsFunc(rest, text.Hidden):
 		return nil, "", "has a path that cannot be read; write a percent sign as %25"
 	}

@@ -19,12 +19,13 @@ type Deployment struct {
 	At verdict.Place
 }
 
-// Index holds compiled rules. It is immutable and safe for concurrent use.
+// Index holds compiled rules. It is immutable and safe for concurrent use. A nil
+// or zero Index denies.
 type Index struct {
 	bans    *bans // nil when there are none
 	banks   []*bank
 	network *network // nil only in PoliciesOnly
-	all     verdict.Selection
+	all     *verdict.Selection
 }
 
 // Compile checks and indexes the rules of some policies. A nil one says nothing.
@@ -53,12 +54,18 @@ func (x *Index) PoliciesOnly() *Index { return &Index{banks: x.banks, all: x.all
 // Decide answers a host, with an optional port and the addresses that it
 // resolved to, by all the index's policies and the default address profile.
 func (x *Index) Decide(host string, addresses ...netip.Addr) verdict.Decision {
-	return x.DecideFor(&x.all, host, addresses)
+	if x == nil || x.all == nil {
+		return verdict.Decision{}
+	}
+	return x.DecideFor(x.all, host, addresses)
 }
 
 // DecideURL is [Index.Decide] for an absolute URL.
 func (x *Index) DecideURL(url string, addresses ...netip.Addr) verdict.Decision {
-	return x.DecideURLFor(&x.all, url, addresses)
+	if x == nil || x.all == nil {
+		return verdict.Decision{}
+	}
+	return x.DecideURLFor(x.all, url, addresses)
 }
 
 // DecideFor answers a host by the selected policies and run.

@@ -47,7 +47,7 @@ type Opening struct {
 	CIDR string `json:"cidr,omitempty"`
 	Host string `json:"host,omitempty"`
 	// Ports, if set, are the only ones that pass.
-	Ports []int `json:"ports,omitempty"`
+	Ports []int `json:"ports,omitzero"`
 }
 
 // network is a compiled [Network]. Its table has one deny list, and two allow

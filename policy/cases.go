@@ -62,11 +62,17 @@ func (l *loader) addTest(t Test, at verdict.Place) {
 	if !l.admit(KindTest, &t.Name, &at) {
 		return
 	}
+	var tenants []string
+	if len(l.fences) > 0 {
+		tenants = l.confine(Scope{}, at).Tenant
+	}
+	l.claim(KindTest, tenants, at)
 	for i, c := range t.Cases {
 		caseAt := at.Key("cases").Index(i)
 		if !caseAt.Key("subject").Written() && reflect.ValueOf(c.Subject).IsZero() {
 			c.Subject = t.Subject
 		}
+		l.confineSubject(&c.Subject, caseAt)
 		if reflect.ValueOf(c.Expect).IsZero() {
 			l.problems.Add(caseAt, `a case needs "expect": an effect, or the fields that must be equal`)
 		}
@@ -76,6 +82,26 @@ func (l *loader) addTest(t Test, at verdict.Place) {
 			l.problems.Add(caseAt, "%s; to test that, expect the code %s", flaw, verdict.InvalidRequest)
 		}
 		l.cases = append(l.cases, tableRow{c, caseAt.Position})
+	}
+}
+
+// confineSubject keeps a case from asking about someone outside its source's scope.
+func (l *loader) confineSubject(s *Subject, at verdict.Place) {
+	if len(l.fences) == 0 {
+		return
+	}
+	var asked Scope
+	values := []*string{&s.Tenant, &s.Project, &s.Agent, &s.User}
+	for i, value := range values {
+		if *value != "" {
+			*asked.lists()[i] = []string{*value}
+		}
+	}
+	asked = l.confine(asked, at.Key("subject"))
+	for i, value := range values {
+		if list := *asked.lists()[i]; len(list) > 0 {
+			*value = list[0]
+		}
 	}
 }
 

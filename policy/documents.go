@@ -57,13 +57,13 @@ const (
 
 // Scope matches a subject when each list that is set holds its value exactly.
 type Scope struct {
-	Tenant  []string `json:"tenant,omitempty"`
-	Project []string `json:"project,omitempty"`
+	Tenant  []string `json:"tenant,omitzero"`
+	Project []string `json:"project,omitzero"`
 	// Agent also matches the agents in a subject's Via.
-	Agent []string `json:"agent,omitempty"`
-	User  []string `json:"user,omitempty"`
+	Agent []string `json:"agent,omitzero"`
+	User  []string `json:"user,omitzero"`
 	// Group matches any of a subject's Groups.
-	Group []string `json:"group,omitempty"`
+	Group []string `json:"group,omitzero"`
 }
 
 // Deployment holds what the operator knows and sets. A set has at most one.
@@ -71,7 +71,7 @@ type Deployment struct {
 	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty" bylaw:"free"`
 	// Tenants, if set, lists the only tenants whose requests are decided.
-	Tenants []string `json:"tenants,omitempty"`
+	Tenants []string `json:"tenants,omitzero"`
 
 	Catalog    map[string]tools.CatalogEntry `json:"catalog,omitempty"`
 	Servers    map[string]tools.Server       `json:"servers,omitempty"`

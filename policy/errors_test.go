@@ -120,6 +120,26 @@ func TestEachMistakeGivesOneErrorAtItsPlace(t *testing.T) {
 		// Tables.
 		{"kind: test\ncases: [{tool: mcp:a/x}]", "2:9", "expect"},
 		{"kind: test\ncases: [{expect: deny}]", "2:9", "exactly one"},
+		// Slips that would leave a rule dead.
+		{"tools:\n  deny:\n    - builtin:bash,", "3:7", "comma"},
+		{"tools:\n  deny: mcp:a/x, y", "2:9", "comma"},
+		{"tools:\n  deny: mcp:a/{x,y}", "2:9", "comma"},
+		{`tools: {deny: [builtin:a "builtin:b"]}`, "1:16", "comma"},
+		{"tools:\n  deny:\n    - builtin:a\n      - \"b\"", "3:7", "indent"},
+		{"tools: {ask: &a [mcp:a], deny: [*a]}", "1:14", "write its items"},
+		{"egress:\n  denied_hosts:\n    -a.com", "3:5", "space after"},
+		{"egress: {denied_hosts: [“a.com”]}", "1:25", "curly"},
+		{"egress: {denied_hosts: [a.com https://b.com]}", "1:25", "comma"},
+		{"egress:\n  denied_hosts: [::1]", "1:1", "IPv6 address on line 2"},
+		{"routing: {by_data: {“pii”: {regions: eu}}}", "1:21", "curly"},
+		{deployment + "banned_urls: [a.com https://b.com/x]", "2:15", "comma"},
+		{deployment + "banned_urls:\n  - a.com/x,", "3:5", "comma"},
+		{deployment + "servers: {a: {tenant: '*'}}", "2:23", "one tenant"},
+		{"models: []", "1:1", "kind: deployment"},
+		{"kind: ''" + ok, "1:7", "empty"},
+		{"# never *x\ntools:\n  deny: [*x]", "3:10", "no anchor"},
+		{"name: a: b\ndescription: 2 * 3", "1:1", "not valid YAML"},
+		{"name: a\n# \u0092" + ok, "2:3", "control"},
 		// What this version cannot honour.
 		{"tools: {ask: [mcp], approval: {count: 2}}", "1:21", "not supported"},
 	} {
@@ -191,4 +211,10 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		require.Len(t, problems, 1, name)
 		require.Contains(t, problems[0].Message, c[1], name)
 	}
+}
+
+func TestEndlessErrorsAreCutShort(t *testing.T) {
+	problems := refuse(t, file("tools: {deny: ["+strings.Repeat("a,", 3*verdict.MaxProblems)+"]}"))
+	require.Len(t, problems, verdict.MaxProblems+1)
+	require.Contains(t, problems[verdict.MaxProblems].Error(), "too many")
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/yamldoc"
@@ -52,10 +53,12 @@ type walker struct {
 	*loader
 	tree tree
 	seen map[string]bool
+	// above holds the folders being read, to notice a link back to one.
+	above []fs.FileInfo
 }
 
 func (l *loader) walk(t tree, paths []string) {
-	w := walker{l, t, map[string]bool{}}
+	w := walker{loader: l, tree: t, seen: map[string]bool{}}
 	for _, name := range paths {
 		l.paths = append(l.paths, name)
 		w.visit(name, 0)
@@ -66,7 +69,9 @@ func (w *walker) visit(name string, depth int) {
 	info, err := fs.Stat(w.tree, name)
 	if err != nil {
 		// Even a broken link with no extension may have been a folder of policies.
-		w.fail(name, err)
+		if depth == 0 || isDocumentFile(name) || path.Ext(name) == "" {
+			w.fail(name, err)
+		}
 		return
 	}
 	if depth > 0 && !info.IsDir() && !isDocumentFile(name) {
@@ -79,7 +84,10 @@ func (w *walker) visit(name string, depth int) {
 	w.seen[identity] = true
 	switch {
 	case info.IsDir():
-		err = w.visitFolder(name, depth)
+		if !slices.ContainsFunc(w.above[:depth], func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }) {
+			w.above = append(w.above[:depth], info)
+			err = w.visitFolder(name, depth)
+		}
 	case depth > 0 && !info.Mode().IsRegular():
 		// A pipe that the caller names is read; one found in a folder would hang.
 		err = errors.New("not a regular file")

@@ -24,12 +24,30 @@ var unsupported = map[reflect.Type][]string{
 	reflect.TypeFor[Expect]():      {"level", "next", "unenforced", "revision", "approval"},
 }
 
+// ownKeys lists the keys that give away a document whose kind was left out.
+var ownKeys = map[Kind][]string{
+	KindDeployment: {"tenants", "catalog", "servers", "banned_urls", "models"},
+	KindTest:       {"cases"},
+}
+
+func advise(in reflect.Type, key string) string {
+	if slices.Contains(unsupported[in], key) {
+		return "is not supported by this version of bylaw, which will not ignore it; remove it"
+	}
+	for kind, keys := range ownKeys {
+		if in == reflect.TypeFor[Policy]() && slices.Contains(keys, key) {
+			return `is unknown in a policy; it belongs in a document with "kind: ` + string(kind) + `"`
+		}
+	}
+	return ""
+}
+
 var kindWords = []string{string(KindPolicy), string(KindDeployment), string(KindTest)}
 
 // parse turns a file into the structs that a Go program would have built.
 func (l *loader) parse(file string, data []byte) {
 	l.noteFile(file)
-	decoder := yamldoc.Decoder{File: file, Problems: &l.unread, Unsupported: unsupported}
+	decoder := yamldoc.Decoder{File: file, Problems: &l.unread, Advise: advise}
 	stem := strings.TrimSuffix(filepath.Base(file), path.Ext(file))
 	for _, node := range yamldoc.Parse(file, data, &l.unread) {
 		at := verdict.InFile(file, node)
@@ -89,12 +107,17 @@ func (l *loader) report() verdict.Problems {
 	l.sort(all)
 	// An alias repeats its anchor's mistakes.
 	seen := map[string]bool{}
-	return slices.DeleteFunc(all, func(p verdict.Problem) bool {
+	full := all.Full()
+	all = slices.DeleteFunc(all, func(p verdict.Problem) bool {
 		line := p.Error()
 		repeated := seen[line]
 		seen[line] = true
 		return repeated
 	})
+	if full {
+		all = append(all, verdict.Problem{Message: "there are too many errors to list them all"})
+	}
+	return all
 }
 
 func (l *loader) sort(problems verdict.Problems) {

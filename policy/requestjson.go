@@ -31,8 +31,8 @@ func (s *Set) DecideJSON(request []byte) Answer {
 	var r Request
 	err := p.parse(request, &r)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		// The library's own message would name keys inside the arguments.
-		return invalid(fmt.Sprintf("the request is not valid JSON at byte %d: %v", syntax.ByteOffset, syntax.Err))
+		// The library's own message would quote the arguments.
+		return invalid(fmt.Sprintf("the request is not valid JSON in UTF-8, at byte %d", syntax.ByteOffset))
 	}
 	if err != nil {
 		return invalid(err.Error())

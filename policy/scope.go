@@ -95,14 +95,15 @@ type member struct {
 	unindexed *[]demand
 }
 
-// maxCombinations bounds how much a second list may multiply a policy's nodes.
-const maxCombinations = 64
+// nodesPerValue bounds how much several lists may multiply a policy's nodes.
+const nodesPerValue = 16
 
 func (t *scopeTree) add(m member, demands []demand) {
 	nodes := []*scopeTree{t}
 	var unindexed []demand
+	values := 0
 	for _, d := range demands {
-		if len(nodes) > 1 && len(d.values) > 1 && len(nodes)*len(d.values) > maxCombinations {
+		if values += len(d.values); len(nodes)*len(d.values) > nodesPerValue*values {
 			unindexed = append(unindexed, d)
 			m.unindexed = &unindexed
 			continue

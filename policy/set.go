@@ -152,6 +152,11 @@ func (s *Set) selectFor(subject *Subject, into *verdict.Selection) {
 			return
 		}
 	}
+	if len(subject.Via)*len(subject.Groups) > 64 {
+		// Repeats in one list would each walk the other again.
+		once := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+		subject.Via, subject.Groups = once(subject.Via), once(subject.Groups)
+	}
 	if s.scopes.collect(subject, into); len(into.Layers()) == 0 {
 		into.Refusal = noPolicy
 	}

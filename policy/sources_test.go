@@ -61,7 +61,8 @@ func TestSpellingsDecideTheSame(t *testing.T) {
 	var want string
 	for _, source := range []policy.Source{
 		file("scope: {tenant: 007, group: Domain Users}\ntools: {default: ask, deny: [mcp:a/x], allow: [mcp:c]}\ncode: {enabled: true, max_seconds: 30}\nrouting: {regions: [no]}"),
-		file(`---
+		file(`%YAML 1.2
+---
 kind: Policy
 version: "1"
 mode: ENFORCE
@@ -110,10 +111,12 @@ func TestFoldersAreReadAsKubernetesMountsThem(t *testing.T) {
 	write(t, root, map[string]string{
 		"..2027_01/a.yaml": "tools: {deny: [mcp:a]}", "..2027_01/team/b.YML": "tools: {deny: [mcp:b]}",
 		"..data": "-> ..2027_01", "a.yaml": "-> ..data/a.yaml", "team": "-> ..data/team",
-		"loop": "-> .", ".a.yaml.swp": "junk", ".git/x.yaml": "junk", "README.md": "junk",
+		"loop": "-> .", ".a.yaml.swp": "junk", ".git/x.yaml": "junk", "README.md": "junk", "NOTES.md": "-> nowhere",
 	})
 	set := load(t, policy.Files(root, filepath.Join(root, "a.yaml")))
 	require.True(t, denies(set, policy.Subject{}, "mcp:a/x") && denies(set, policy.Subject{}, "mcp:b/x"))
+
+	require.True(t, denies(load(t, policy.FS(os.DirFS(root))), policy.Subject{}, "mcp:b/x"))
 
 	write(t, root, map[string]string{"gone": "-> nowhere"})
 	require.Contains(t, refuse(t, policy.Files(root)).Error(), "gone: cannot be read")
@@ -140,6 +143,7 @@ func TestWithinConfinesASource(t *testing.T) {
 	for want, source := range map[string]policy.Source{
 		`"globex" is outside`: policy.Within(acme, policies, file("{scope: {tenant: [acme, globex]}, code: {}}")),
 		`"other" is outside`:  policy.Within(acme, policies, policy.Within(policy.Scope{Tenant: []string{"other"}}, policies, file("code: {}"))),
+		`"theirs" is outside`: policy.Within(acme, []policy.Kind{policy.KindTest}, file("{kind: test, cases: {subject: {tenant: theirs}, code: {}, expect: deny}}")),
 		"not allowed":         policy.Within(acme, policies, policy.Deployment{}),
 		"holds for everyone":  policy.Within(acme, []policy.Kind{policy.KindDeployment}, file("kind: deployment")),
 		"is empty":            policy.Within(policy.Scope{Tenant: []string{""}}, policies, file("code: {}")),

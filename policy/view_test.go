@@ -15,8 +15,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/routing"
 	"github.com/bylaw/bylaw/tools"
 )
 
@@ -34,6 +36,9 @@ func TestZeroValuesDeny(t *testing.T) {
 		decisions = append(decisions, d, view.DecideTool(tools.Call{Name: "mcp:a/x"}), view.Bind("mcp"),
 			view.DecideHost("a.com"), view.DecideURL("https://a.com"), view.DecideModel("m"))
 	}
+	_, alone := new(code.Index).Decide(code.Limits{})
+	decisions = append(decisions, alone, (*tools.Index)(nil).Decide(tools.Call{Name: "mcp:a/x"}), new(tools.Index).Bind("mcp"),
+		new(egress.Index).Decide("a.com"), new(egress.Index).DecideURL("https://a.com"), new(routing.Index).Decide("m"))
 	for _, d := range decisions {
 		require.Equal(t, verdict.Deny, d.Effect)
 		require.Equal(t, verdict.NoPolicy, d.Code())
@@ -148,6 +153,17 @@ func TestEachOfManyTenantsGetsItsOwnPolicy(t *testing.T) {
 		require.True(t, denies(set, subject, "function:all") && denies(set, subject, "function:"+subject.Tenant))
 		require.False(t, denies(set, subject, fmt.Sprint("function:t", i+1)))
 	}
+}
+
+func TestScopesTooLargeToIndexStillMatchExactly(t *testing.T) {
+	var values []string
+	for i := range 100 {
+		values = append(values, fmt.Sprint(i))
+	}
+	set := load(t, policy.Policy{Name: "p", Scope: policy.Scope{Tenant: values, Agent: values, Group: values}, Tools: &tools.Rules{Deny: tools.Named("mcp")}})
+	require.True(t, denies(set, policy.Subject{Tenant: "1", Via: values, Groups: []string{"x", "3"}}, "mcp:a/x"))
+	require.False(t, denies(set, policy.Subject{Tenant: "1", Agent: "2", Groups: []string{"x"}}, "mcp:a/x"))
+	require.False(t, denies(set, policy.Subject{Tenant: "1", Agent: "x", Groups: values}, "mcp:a/x"))
 }
 
 func TestImportGraph(t *testing.T) {

@@ -7,11 +7,12 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
-// Index holds compiled rules. It is immutable and safe for concurrent use.
+// Index holds compiled rules. It is immutable and safe for concurrent use. A nil
+// or zero Index denies.
 type Index struct {
 	models   *models
 	policies []*policy // nil where a policy says nothing
-	all      verdict.Selection
+	all      *verdict.Selection
 }
 
 // Compile checks and indexes the rules of some policies. A nil one says nothing.
@@ -34,7 +35,10 @@ func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 // Decide answers, by all the index's policies, whether a model may be sent data
 // of some categories. Ask it for each fallback too.
 func (x *Index) Decide(id string, data ...string) verdict.Decision {
-	return x.DecideFor(&x.all, id, data)
+	if x == nil || x.all == nil {
+		return verdict.Decision{}
+	}
+	return x.DecideFor(x.all, id, data)
 }
 
 // DecideFor answers by the selected policies.
@@ -67,7 +71,12 @@ type Row struct {
 
 // Table decides every configured model, in the deployment's order, by all the
 // index's policies.
-func (x *Index) Table(data ...string) []Row { return x.TableFor(&x.all, data) }
+func (x *Index) Table(data ...string) []Row {
+	if x == nil || x.all == nil {
+		return nil
+	}
+	return x.TableFor(x.all, data)
+}
 
 // TableFor is [Index.Table] by the selected policies, for their tenant's models.
 func (x *Index) TableFor(selection *verdict.Selection, data []string) []Row {

@@ -64,6 +64,9 @@ func compileModels(d Deployment, problems *verdict.Problems) *models {
 	m := &models{all: []model{{}}, common: map[string]uint32{}, byTenant: map[string]map[string]uint32{}}
 	listAt := d.At.Key("models")
 	for i, from := range d.Models {
+		if problems.Full() {
+			break
+		}
 		at := listAt.Index(i)
 		to := compileModel(from, at, problems)
 		ids := m.common
@@ -86,6 +89,9 @@ func compileModel(from Model, at verdict.Place, problems *verdict.Problems) mode
 	to := model{Model: Model{ID: strings.TrimSpace(from.ID), Region: strings.TrimSpace(from.Region), Tenant: strings.TrimSpace(from.Tenant)}}
 	if flaw := text.Flaw(to.ID); flaw != "" {
 		problems.Add(at.Key("id"), "a model's id %s", flaw)
+	}
+	if flaw := text.TenantFlaw(from.Tenant); flaw != "" {
+		problems.Add(at.Key("tenant"), "tenant %s", flaw)
 	}
 	if from.ProviderType != "" {
 		to.ProviderType, to.typeBit = parseProviderType(from.ProviderType, at.Key("provider_type"), problems)

@@ -20,11 +20,11 @@ import (
 // one is an error.
 type Rules struct {
 	// ProviderTypes holds "local", "frontier_lab", "hyperscaler" or "aggregator".
-	ProviderTypes []string `json:"provider_types,omitempty"`
+	ProviderTypes []string `json:"provider_types,omitzero"`
 	// Regions holds "eu", "us", "local", "other" or country codes.
-	Regions []string `json:"regions,omitempty"`
+	Regions []string `json:"regions,omitzero"`
 	// Configurations holds model ids, or prefixes that end in "*".
-	Configurations []string `json:"configurations,omitempty"`
+	Configurations []string `json:"configurations,omitzero"`
 	// ByData adds lists for requests that carry a category of data.
 	ByData map[string]Lists `json:"by_data,omitempty"`
 
@@ -34,9 +34,9 @@ type Rules struct {
 
 // Lists are the lists of [Rules], for one category of data.
 type Lists struct {
-	ProviderTypes  []string `json:"provider_types,omitempty"`
-	Regions        []string `json:"regions,omitempty"`
-	Configurations []string `json:"configurations,omitempty"`
+	ProviderTypes  []string `json:"provider_types,omitzero"`
+	Regions        []string `json:"regions,omitzero"`
+	Configurations []string `json:"configurations,omitzero"`
 }
 
 type policy struct {

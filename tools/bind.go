@@ -13,7 +13,12 @@ import (
 
 // Bind returns the loosest answer that any call under a tool, a group or a
 // kind could get from all the index's policies.
-func (x *Index) Bind(name string) verdict.Decision { return x.BindFor(&x.all, name) }
+func (x *Index) Bind(name string) verdict.Decision {
+	if x == nil || x.all == nil {
+		return verdict.Decision{}
+	}
+	return x.BindFor(x.all, name)
+}
 
 // BindFor is [Index.Bind] by the selected policies.
 func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.Decision {

@@ -17,15 +17,21 @@ type Call struct {
 	Args map[string]any
 }
 
-// Index holds compiled rules. It is immutable and safe for concurrent use.
+// Index holds compiled rules. It is immutable and safe for concurrent use. A nil
+// or zero Index denies.
 type Index struct {
 	servers *servers
 	tables  []*table
-	all     verdict.Selection
+	all     *verdict.Selection
 }
 
 // Decide answers a call by all the index's policies.
-func (x *Index) Decide(call Call) verdict.Decision { return x.DecideFor(&x.all, &call) }
+func (x *Index) Decide(call Call) verdict.Decision {
+	if x == nil || x.all == nil {
+		return verdict.Decision{}
+	}
+	return x.DecideFor(x.all, &call)
+}
 
 // DecideFor answers a call by the selected policies.
 func (x *Index) DecideFor(selection *verdict.Selection, call *Call) verdict.Decision {

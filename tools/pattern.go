@@ -70,19 +70,19 @@ var secondName, secondKind = func() (name, bareKind *regexp.Regexp) {
 		words = append(words, k.word)
 	}
 	word := "(" + strings.Join(words, "|") + ")"
-	return regexp.MustCompile(`[ ,]-?(?i:` + word + `):`),
-		regexp.MustCompile(`(,| -) *` + word + `($|[ ,])|^[^ ]+( +` + word + `)+$| (mcp|data_table|builtin|swagger)$`)
+	return regexp.MustCompile(`[ ,]-?["']?(?i:` + word + `):`),
+		regexp.MustCompile(`,| - | ["']|^[^ ]+( +` + word + `)+$| (mcp|data_table|builtin|swagger)$`)
 }()
 
-// runTogether finds a second name inside a first. A bare kind may be a plain
-// word, as in "Create app", so it counts only where the typing was doubtful.
+// runTogether finds a second name inside a first. A comma or a bare kind may be
+// part of one, as in "Create app", so they count only where it was not quoted.
 func runTogether(s string, doubtful bool) (complaint string) {
 	switch {
 	case fold.Graphic(s, ','):
 	case secondName.MatchString(s):
 		return "is two names run together; put a comma between them inside [ ], or mend the indent"
 	case doubtful && secondKind.MatchString(s):
-		return "looks like two names run together; put a comma between them inside [ ], mend the indent, or quote it if it is one name"
+		return "looks like two names run together; put a comma only between names inside [ ], mend the indent, or quote it if it is one name"
 	}
 	return ""
 }

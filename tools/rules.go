@@ -18,7 +18,7 @@ import (
 type Rules struct {
 	// Default is the effect for tools that no rule names. Unset, it is allow.
 	Default *verdict.Effect `json:"default,omitempty"`
-	Allow   []Rule          `json:"allow,omitempty"`
+	Allow   []Rule          `json:"allow,omitzero"`
 	Ask     []Rule          `json:"ask,omitempty"`
 	Deny    []Rule          `json:"deny,omitempty"`
 
@@ -143,6 +143,9 @@ func (r *reader) readList(l *list) {
 			l.notes[int32(i)] = text.Line(note)
 		}
 		for j, written := range names {
+			if r.problems.Full() {
+				return
+			}
 			at := namesAt.Index(j)
 			e := entry{list: l, written: pack(strings.TrimSpace(written)), rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column)}
 			if complaint := cmp.Or(runTogether(e.written, at.RunOn()), r.parse(&e)); complaint != "" {

@@ -87,6 +87,9 @@ func compileServers(d Deployment, problems *verdict.Problems) *servers {
 		id, from, at := strings.TrimSpace(key), d.Servers[key], d.At.Key("servers").Key(key)
 		to := s.byID.Put(id)
 		to.tenant = strings.TrimSpace(from.Tenant)
+		if flaw := text.TenantFlaw(from.Tenant); flaw != "" {
+			problems.Add(at.Key("tenant"), "tenant %s", flaw)
+		}
 		to.slugs = slices.Clip(slugsByURL[sameURL(from.URL, at, problems)])
 		if slug := fold.Lower(strings.TrimSpace(from.Catalog)); slug != "" {
 			if complaint := s.checkSlug(slug); complaint != "" {

@@ -37,8 +37,8 @@ func (a *asker) register(cmd *cobra.Command) {
 	flags.StringVar(&a.subject.Project, "project", "", "the subject's project")
 	flags.StringVar(&a.subject.Agent, "agent", "", "the subject's agent")
 	flags.StringVar(&a.subject.User, "user", "", "the subject's user")
-	flags.StringSliceVar(&a.subject.Groups, "group", nil, "the subject's groups")
-	flags.StringSliceVar(&a.subject.Via, "via", nil, "the agents that delegated to the subject's")
+	flags.StringArrayVar(&a.subject.Groups, "group", nil, "the subject's groups")
+	flags.StringArrayVar(&a.subject.Via, "via", nil, "the agents that delegated to the subject's")
 	flags.StringVar(&a.subject.Capability, "capability", "", "the capability that asks")
 	flags.StringVar(&a.subject.Run, "run", "", "the kind of run: workflow, cycle or chat")
 }
@@ -48,13 +48,22 @@ func (a *asker) load(more []string) (*policy.Set, error) {
 	if len(a.paths) == 0 {
 		return nil, errors.New("name the policies with -p PATH")
 	}
-	// "--group a, b" must not shed the policies of b.
-	for _, list := range [][]string{a.subject.Groups, a.subject.Via} {
-		for i := range list {
-			list[i] = strings.TrimSpace(list[i])
+	a.subject.Groups, a.subject.Via = splitNames(a.subject.Groups), splitNames(a.subject.Via)
+	return policy.Load(append(a.paths, more...)...)
+}
+
+// splitNames splits values at commas, apart from directory names such as "CN=a,OU=b".
+func splitNames(values []string) (names []string) {
+	for _, value := range values {
+		if strings.Contains(value, "=") {
+			names = append(names, value)
+			continue
+		}
+		for name := range strings.SplitSeq(value, ",") {
+			names = append(names, strings.TrimSpace(name))
 		}
 	}
-	return policy.Load(append(a.paths, more...)...)
+	return names
 }
 
 func countGiven(cmd *cobra.Command, names ...string) (count int) {

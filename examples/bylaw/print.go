@@ -24,7 +24,7 @@ import (
 type printer struct {
 	*bufio.Writer
 	terminal, colour bool
-	files            map[string][][]byte
+	files            map[string][][]rune
 }
 
 func newPrinter(w io.Writer) *printer {
@@ -34,7 +34,7 @@ func newPrinter(w io.Writer) *printer {
 		Writer:   bufio.NewWriterSize(w, 64<<10),
 		terminal: terminal,
 		colour:   terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
-		files:    map[string][][]byte{},
+		files:    map[string][][]rune{},
 	}
 }
 
@@ -109,14 +109,16 @@ func (p *printer) quote(at verdict.Position) string {
 		if info, err := os.Stat(at.File); err == nil && info.Mode().IsRegular() && info.Size() <= yamldoc.MaxSize {
 			data, _ := os.ReadFile(at.File)
 			data, _ = yamldoc.Text(data)
-			lines = yamldoc.Lines(data)
+			for _, line := range yamldoc.Lines(data) {
+				lines = append(lines, bytes.Runes(line))
+			}
 		}
 		p.files[at.File] = lines
 	}
 	if at.Line < 1 || at.Line > len(lines) {
 		return ""
 	}
-	line := bytes.Runes(lines[at.Line-1])
+	line := lines[at.Line-1]
 	const width = 120
 	start := 0
 	if len(line) > width {

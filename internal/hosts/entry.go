@@ -3,6 +3,7 @@ package hosts
 import (
 	"net/netip"
 	"strings"
+	"unicode"
 
 	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/internal/text"
@@ -25,10 +26,12 @@ func ParseEntry(s string) (entries []Entry, complaint string) {
 	if !fold.Graphic(s, '/') || strings.IndexByte(s, ',') >= 0 {
 		_, rest, hasScheme := strings.Cut(s, "://")
 		switch {
-		case hasScheme:
-			return nil, "has a scheme, but an entry is a host with an optional port; write " + text.Quote(hostOf(rest))
 		case strings.ContainsAny(s, " ,\t\n"):
 			return nil, "looks like two hosts run together; put a comma between them inside [ ], or mend the indent"
+		case strings.ContainsFunc(s, isTypography):
+			return nil, "has a curly quote or a long dash, as pasted text often does; retype it"
+		case hasScheme:
+			return nil, "has a scheme, but an entry is a host with an optional port; write " + text.Quote(hostOf(rest))
 		case IsBlock(s):
 			entry, complaint := parseBlock(s)
 			return []Entry{entry}, complaint
@@ -43,6 +46,10 @@ func ParseEntry(s string) (entries []Entry, complaint string) {
 		return []Entry{{Port: parsePort(port)}}, ""
 	}
 	return parseNamed(s)
+}
+
+func isTypography(r rune) bool {
+	return r > unicode.MaxASCII && unicode.In(r, unicode.Pd, unicode.Pi, unicode.Pf, unicode.Ps)
 }
 
 func hostOf(authority string) string {

@@ -21,7 +21,7 @@ func (t *Target) parseURL(s string, likely *Table) (scheme, rest string, flaw Fl
 		return "", "", badURLCharacter
 	}
 	colon := strings.IndexByte(s, ':')
-	if colon <= 0 || !strings.HasPrefix(s[colon:], "://") || !isScheme(s[:colon]) {
+	if colon <= 0 || !strings.HasPrefix(s[colon:], "://") || !IsScheme(s[:colon]) {
 		return "", "", noScheme
 	}
 	scheme, rest = s[:colon], s[colon+len("://"):]
@@ -46,7 +46,8 @@ func (t *Target) parseURL(s string, likely *Table) (scheme, rest string, flaw Fl
 
 func isControl(r rune) bool { return r < ' ' || r == 0x7f }
 
-func isScheme(s string) bool {
+// IsScheme reports whether s can be a URL's scheme.
+func IsScheme(s string) bool {
 	for i := range len(s) {
 		if c := s[i]; c|0x20-'a' > 'z'-'a' && (i == 0 || c-'0' > 9 && c != '+' && c != '-' && c != '.') {
 			return false

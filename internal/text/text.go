@@ -74,17 +74,29 @@ func Flaw(s string) string {
 	return ""
 }
 
+// TenantFlaw says why s, if it is set, cannot be the one tenant that owns something.
+func TenantFlaw(s string) string {
+	switch {
+	case s == "":
+		return ""
+	case strings.ContainsAny(s, "*,"):
+		return "must be one tenant's name, with no wildcard; remove it for every tenant"
+	}
+	return Flaw(strings.TrimSpace(s))
+}
+
 // Nearest returns the choice that word most likely misspells, or nothing.
 func Nearest(word string, choices []string) string {
-	// Bounds keep a file full of mistakes from taking quadratic time.
-	if len(word) > 64 || len(choices) > 500 {
-		return ""
-	}
 	word = strings.ToLower(word)
 	best, least := "", max(1, min(3, (len(word)+3)/3))+1
+	// A bound on the work keeps a file full of mistakes from taking quadratic time.
+	budget := 50_000
 	for _, choice := range choices {
-		if max(len(choice)-len(word), len(word)-len(choice)) >= least {
+		if budget -= 10; max(len(choice)-len(word), len(word)-len(choice)) >= least && budget > 0 {
 			continue
+		}
+		if budget -= len(word) * len(choice); budget <= 0 {
+			break
 		}
 		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
 		if distance < least && distance < len(choice) {
@@ -102,7 +114,7 @@ func Suggest(word string, choices []string) string {
 		hint = "; did you mean " + Quote(nearest) + "?"
 	}
 	if len(choices) > 0 && len(choices) <= 20 {
-		hint += " (valid: " + Visible(strings.Join(choices, ", ")) + ")"
+		hint += fmt.Sprintf(" (valid: %.300s)", Visible(strings.Join(choices, ", ")))
 	}
 	return hint
 }

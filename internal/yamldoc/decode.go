@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -23,8 +22,9 @@ import (
 type Decoder struct {
 	File     string
 	Problems *verdict.Problems
-	// Unsupported lists, by struct, the keys that this version cannot honour.
-	Unsupported map[reflect.Type][]string
+	// Advise may end a sentence about a key that a struct lacks, in place of the
+	// nearest one that it has.
+	Advise func(in reflect.Type, key string) string
 }
 
 // Decode fills the struct that into points at, and reports all that is wrong.
@@ -56,6 +56,9 @@ func (d *Decoder) expect(n *Node, key string, want kind) bool {
 }
 
 func (d *Decoder) value(n *Node, v reflect.Value, key string, free bool) {
+	if d.Problems.Full() {
+		return
+	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -93,12 +96,19 @@ func (d *Decoder) slice(n *Node, v reflect.Value, key string, free bool) {
 	if n.kind != list {
 		items = []*Node{n}
 	}
+	if n.unquoted && len(n.text) > 1 && n.text[0] == '-' && n.text[1]-'0' > 9 {
+		d.report(n, "%s in %s begins with a dash; put a space after it to make it an item of the list", text.Quote(n.text), key)
+	}
 	if len(items) == 0 {
 		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
 	}
 	v.Grow(len(items))
 	v.SetLen(len(items))
 	for i, item := range items {
+		if item.kind == list {
+			d.report(item, "a list is used as an item of %s; write its items there instead", key)
+			continue
+		}
 		if item.runOn && !free && v.Type().Elem().Kind() == reflect.String {
 			d.report(item, "%s in %s looks like two names run together; add a comma between brackets, mend the indent, or quote it if it is one name",
 				text.Quote(item.text), key)
@@ -118,8 +128,8 @@ func (d *Decoder) scalar(n *Node, v reflect.Value, key string, free bool) {
 		if !free && strings.TrimSpace(n.text) == "" {
 			d.report(n, "%s has an empty value; give it one or remove it", key)
 		}
-		if first, _ := utf8.DecodeRuneInString(n.text); !free && n.unquoted && strings.ContainsRune("“”„‘’", first) {
-			d.report(n, "%s begins with a curly quote, which YAML keeps as part of the value; use a straight one", key)
+		if !free && n.curly() {
+			d.report(n, "%s %s", key, curlyAdvice)
 		}
 		v.SetString(n.text)
 	case reflect.Bool:
@@ -150,10 +160,12 @@ func (d *Decoder) fields(n *Node, v reflect.Value, handled []string) {
 		switch {
 		case target != nil:
 		case slices.Contains(handled, key):
-			d.expect(f.value, key, scalar)
+			d.value(f.value, reflect.ValueOf(new(string)).Elem(), key, false)
 			continue
-		case slices.Contains(d.Unsupported[v.Type()], key):
-			d.report(f.key, "%s is not supported by this version of bylaw, which will not ignore it; remove it", text.Quote(key))
+		case d.Problems.Full():
+			return
+		case d.Advise(v.Type(), key) != "":
+			d.report(f.key, "the key %s %s", text.Quote(key), d.Advise(v.Type(), key))
 			continue
 		default:
 			keys := slices.Concat(handled, shape.keys)

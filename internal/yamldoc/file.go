@@ -67,7 +67,7 @@ func firstNonText(data []byte) int {
 		case printable(c):
 		case c >= utf8.RuneSelf:
 			r, size := utf8.DecodeRune(data[i:])
-			if r == utf8.RuneError && size == 1 {
+			if r == utf8.RuneError && size == 1 || r < 0xa0 && r != 0x85 {
 				return i
 			}
 			i += size - 1
@@ -108,7 +108,7 @@ func (f *source) locate(offset int) (line, column int) {
 	return f.line + 1, f.column + 1
 }
 
-func printable(c byte) bool { return c-' ' < utf8.RuneSelf-' ' }
+func printable(c byte) bool { return c-' ' <= '~'-' ' }
 
 // lineBreak returns the length of the line break that data begins with, counting
 // the same breaks as the YAML library.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -35,6 +34,14 @@ type anchor struct {
 }
 
 func (f *source) parseYAML() []*Node {
+	// The library refuses the directive of YAML 1.2, and the mark of a file that
+	// was joined on. Neither changes what a document means here.
+	if bytes.HasPrefix(f.data, []byte("%YAML 1.2")) {
+		f.data = bytes.Replace(f.data, []byte("1.2"), []byte("1.1"), 1)
+	}
+	if joined := []byte("\n\ufeff"); bytes.Contains(f.data, joined) {
+		f.data = bytes.ReplaceAll(f.data, joined, []byte("\n"))
+	}
 	c := converter{source: f, anchors: map[*yaml.Node]*anchor{}, bangs: f.findBangs()}
 	decoder := yaml.NewDecoder(bytes.NewReader(f.data))
 	var documents []*Node
@@ -147,6 +154,13 @@ func (c *converter) value(from *yaml.Node, depth int, inFlow bool) *Node {
 	return n
 }
 
+const curlyAdvice = "begins with a curly quote, which YAML keeps as part of the text; use a straight one"
+
+func (n *Node) curly() bool {
+	first, _ := utf8.DecodeRuneInString(n.text)
+	return n.unquoted && first >= utf8.RuneSelf && strings.ContainsRune("“”„‘’", first)
+}
+
 const bangAdvice = `an unquoted value cannot begin with "!", which YAML takes for a tag and drops; ` +
 	"there is no negation, so list it under the opposite key, or quote it"
 
@@ -180,6 +194,8 @@ func (c *converter) fill(n *Node, pairs []*yaml.Node, depth int) {
 			c.report(pairs[i].Line, pairs[i].Column, "a key must be a single word, not %s", key.kind)
 		case key.unquoted && (strings.HasPrefix(key.text, noBreakSpace) || strings.Contains(key.text, ":"+noBreakSpace)):
 			c.report(pairs[i].Line, pairs[i].Column, "the key %s %s", text.Quote(key.text), spaceAdvice)
+		case key.curly():
+			c.report(pairs[i].Line, pairs[i].Column, "the key %s %s", text.Quote(key.text), curlyAdvice)
 		case pairs[i].Tag != "!!merge":
 			c.add(n, new(*key), value)
 		case merged != nil:
@@ -200,79 +216,4 @@ func (c *converter) fill(n *Node, pairs []*yaml.Node, depth int) {
 			}
 		}
 	}
-}
-
-var (
-	syntaxError   = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	// A value that begins with a star or a bang, but not a well-formed alias.
-	unquotedStar = regexp.MustCompile(`(?:^|[\s\[{,])(\*(?:[\w-]*[^\w\s,\]}-][^\s,\]}]*)?)(?:$|[\s,\]}])`)
-	unquotedBang = regexp.MustCompile(`(?:^|[\s\[{,])(!)`)
-)
-
-// reportSyntax gives the library's error, or better words for the usual slips.
-func (f *source) reportSyntax(err error) {
-	line, what := 1, err.Error()
-	if parts := syntaxError.FindStringSubmatch(what); parts != nil {
-		line, _ = strconv.Atoi(parts[1])
-		line, what = max(line, 1), parts[2]
-	}
-	if parts := unknownAnchor.FindStringSubmatch(what); parts != nil {
-		line, column := f.locate(max(0, bytes.Index(f.data, []byte("*"+parts[1]))))
-		f.report(line, column, "%s is an alias with no anchor before it; quote it if it is text", text.Quote("*"+parts[1]))
-		return
-	}
-	if strings.HasPrefix(what, "exceeded max depth") {
-		f.reportDepth(line, 1)
-		return
-	}
-	// For some errors the library gives the line before the one at fault.
-	for _, number := range []int{line, line + 1} {
-		if value, column := f.find(unquotedStar, number); column > 0 {
-			f.report(number, column, `an unquoted value cannot begin with "*", which YAML takes for an alias; quote it: %s`, text.Quote(value))
-			return
-		}
-		if _, column := f.find(unquotedBang, number); column > 0 {
-			f.report(number, column, "%s", bangAdvice)
-			return
-		}
-	}
-	f.report(line, 1, "not valid YAML: %s; %s", text.Visible(what), f.advise(line))
-}
-
-const (
-	noBreakSpace = "\u00a0"
-	spaceAdvice  = "has a no-break space, as text copied from a page often does; retype it as a plain one"
-)
-
-// advise looks around a syntax error for what pasted text brings along.
-func (f *source) advise(line int) string {
-	for number := max(1, line-1); number <= line+1; number++ {
-		switch content := bytes.TrimLeft(f.lineAt(number), " "); {
-		case bytes.HasPrefix(content, []byte("\t")):
-			return "indent with spaces, not tabs"
-		case bytes.HasPrefix(content, []byte("```")):
-			return "remove the ``` lines around it"
-		case bytes.Contains(content, []byte(noBreakSpace)):
-			return "line " + strconv.Itoa(number) + " " + spaceAdvice
-		}
-	}
-	return "check the indent, brackets and quotes from this line on"
-}
-
-var quotedOrComment = regexp.MustCompile(`"[^"]*"|'[^']*'|(^|\s)#.*`)
-
-// find returns the pattern's group on a line, outside quotes and comments, and
-// its column. The column is 0 if it is not there.
-func (f *source) find(pattern *regexp.Regexp, number int) (value string, column int) {
-	line := f.lineAt(number)
-	if number > len(f.lines) || len(line) > 1<<20 {
-		return "", 0
-	}
-	bare := quotedOrComment.ReplaceAllFunc(line, func(part []byte) []byte { return bytes.Repeat([]byte(" "), len(part)) })
-	span := pattern.FindSubmatchIndex(bare)
-	if span == nil {
-		return "", 0
-	}
-	return string(line[span[2]:span[3]]), utf8.RuneCount(line[:span[2]]) + 1
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Position is a place in a file. Lines and columns count from 1.
@@ -14,14 +15,18 @@ type Position struct {
 
 // String gives "file:line:column", or the file alone where there is no line.
 func (p Position) String() string {
-	file := p.File
-	if strings.ContainsFunc(file, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		file = strconv.Quote(file)
-	}
+	file := printable(p.File)
 	if p.Line == 0 {
 		return file
 	}
 	return file + ":" + strconv.Itoa(p.Line) + ":" + strconv.Itoa(p.Column)
+}
+
+func printable(s string) string {
+	if strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) || r == utf8.RuneError }) {
+		return strconv.Quote(s)
+	}
+	return s
 }
 
 // Locator is a value in a parsed file. Key and Index return nil for a part
@@ -56,7 +61,7 @@ func (p Place) Key(name string) Place {
 	case p.node != nil:
 		return p.moveTo(p.node.Key(name))
 	case p.Line == 0:
-		p.path += "." + name
+		p.path += "." + printable(name)
 	}
 	return p
 }
@@ -124,18 +129,18 @@ func (p Problem) Error() string {
 // error from loading or compiling.
 type Problems []Problem
 
-// Add notes a problem.
+// MaxProblems is how many problems are noted before the rest are left unread.
+const MaxProblems = 10_000
+
+// Add notes a problem, unless the list is full.
 func (ps *Problems) Add(at Place, format string, args ...any) {
-	*ps = append(*ps, Problem{At: at, Message: fmt.Sprintf(format, args...)})
+	if !ps.Full() {
+		*ps = append(*ps, Problem{At: at, Message: fmt.Sprintf(format, args...)})
+	}
 }
 
-// Err returns the problems as an error, or nil if there are none.
-func (ps Problems) Err() error {
-	if len(ps) == 0 {
-		return nil
-	}
-	return ps
-}
+// Full reports whether there are [MaxProblems].
+func (ps Problems) Full() bool { return len(ps) >= MaxProblems }
 
 // Error gives one problem a line.
 func (ps Problems) Error() string {

@@ -32,8 +32,8 @@ type Selection struct {
 }
 
 // All selects the first n policies, all enforced.
-func All(n int) Selection {
-	var s Selection
+func All(n int) *Selection {
+	s := &Selection{}
 	for policy := range n {
 		s.Add(policy, false)
 	}

@@ -14,7 +14,8 @@ name: anyone
 egress: {}
 ---
 kind: deployment
-banned_urls: ["github.com/Evil/Répo/", github.com/evil/repo, "https://files.test:8443", "*.ngrok.io", 151.101.0.0/16]
+banned_urls: ["github.com/Evil/Répo/", github.com/evil/repo, "https://files.test:8443", "*.ngrok.io", 151.101.0.0/16,
+  "archive.test/web/https://evil.test"]
 network:
   cycle: {mode: open}
   allow: [{host: localhost, ports: [11434]}]
@@ -41,6 +42,7 @@ cases:
   - {url: "https://gist.github.com/evil/repo", expect: allow}
   - {url: "https://files.test/", expect: allow}
   - {url: "http://files.test:8443/", expect: *banned}
+  - {url: "https://archive.test/web/https://evil.test/x", expect: *banned}
   - {host: files.test, expect: *banned}
   - {host: a.ngrok.io, expect: *banned}
   - {host: cdn.test, addresses: ["64:ff9b::9765:101"], expect: *banned}

@@ -1,0 +1,101 @@
+package yamldoc
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+var (
+	syntaxError   = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+	// A value that begins with a star or a bang, but not a well-formed alias.
+	unquotedStar = regexp.MustCompile(`(?:^\s*|[-:]\s+|[\[{,]\s*)(\*(?:[\w-]*[^\w\s,\]}-][^\s,\]}]*)?)(?:$|[\s,\]}])`)
+	unquotedBang = regexp.MustCompile(`(?:^\s*|[-:]\s+|[\[{,]\s*)(!)`)
+	unquotedIPv6 = regexp.MustCompile(`[\[,]\s*::|::\s*[,\]]|\[[\da-fA-F:]+\]:\d`)
+)
+
+// reportSyntax gives the library's error, or better words for the usual slips.
+func (f *source) reportSyntax(err error) {
+	line, what := 1, err.Error()
+	if parts := syntaxError.FindStringSubmatch(what); parts != nil {
+		line, _ = strconv.Atoi(parts[1])
+		line, what = max(line, 1), parts[2]
+	}
+	if parts := unknownAnchor.FindStringSubmatch(what); parts != nil {
+		line, column := f.findAlias(parts[1])
+		f.report(line, column, "%s is an alias with no anchor before it; quote it if it is text", text.Quote("*"+parts[1]))
+		return
+	}
+	if strings.HasPrefix(what, "exceeded max depth") {
+		f.reportDepth(line, 1)
+		return
+	}
+	// For some errors the library gives the line before the one at fault.
+	for _, number := range []int{line, line + 1} {
+		if value, column := f.find(unquotedStar, number); column > 0 {
+			f.report(number, column, `an unquoted value cannot begin with "*", which YAML takes for an alias; quote it: %s`, text.Quote(value))
+			return
+		}
+		if _, column := f.find(unquotedBang, number); column > 0 {
+			f.report(number, column, "%s", bangAdvice)
+			return
+		}
+	}
+	f.report(line, 1, "not valid YAML: %s; %s", text.Visible(what), f.advise(line))
+}
+
+const (
+	noBreakSpace = "\u00a0"
+	spaceAdvice  = "has a no-break space, as text copied from a page often does; retype it as a plain one"
+)
+
+// advise looks around a syntax error for what pasted text brings along.
+func (f *source) advise(line int) string {
+	for number := max(1, line-1); number <= line+1; number++ {
+		switch content := bytes.TrimLeft(f.lineAt(number), " "); {
+		case bytes.HasPrefix(content, []byte("\t")):
+			return "indent with spaces, not tabs"
+		case bytes.HasPrefix(content, []byte("```")):
+			return "remove the ``` lines around it"
+		case unquotedIPv6.Match(content[:min(len(content), 4096)]):
+			return "quote the IPv6 address on line " + strconv.Itoa(number)
+		case bytes.Contains(content, []byte(noBreakSpace)):
+			return "line " + strconv.Itoa(number) + " " + spaceAdvice
+		}
+	}
+	return "check the indent, brackets and quotes from this line on"
+}
+
+func (f *source) findAlias(name string) (line, column int) {
+	alias := regexp.MustCompile(`(?:^|[\s\[{,])(\*` + regexp.QuoteMeta(name) + `)(?:$|[^\w-])`)
+	for i, content := range Lines(f.data) {
+		if bytes.Contains(content, []byte("*"+name)) {
+			if _, column := f.find(alias, i+1); column > 0 {
+				return i + 1, column
+			}
+		}
+	}
+	return 1, 1
+}
+
+var quotedOrComment = regexp.MustCompile(`"[^"]*"|'[^']*'|(^|\s)#.*`)
+
+// find returns the pattern's group on a line, outside quotes and comments, and
+// its column. The column is 0 if it is not there.
+func (f *source) find(pattern *regexp.Regexp, number int) (value string, column int) {
+	line := f.lineAt(number)
+	if number > len(f.lines) || len(line) > 1<<20 {
+		return "", 0
+	}
+	bare := quotedOrComment.ReplaceAllFunc(line, func(part []byte) []byte { return bytes.Repeat([]byte(" "), len(part)) })
+	span := pattern.FindSubmatchIndex(bare)
+	if span == nil {
+		return "", 0
+	}
+	return string(line[span[2]:span[3]]), utf8.RuneCount(line[:span[2]]) + 1
+}
