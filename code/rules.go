@@ -1,4 +1,5 @@
-// Package code decides whether code may run in a sandbox, and under what limits.
+// Package code decides whether code may run in a sandbox and under what limits,
+// and with a [Gate] whether an agent may start.
 //
 // Any policy can switch code off, and each limit is the lowest that anyone
 // sets. The host enforces the limits that it is given. Most hosts reach this

@@ -14,6 +14,9 @@ type Deployment struct {
 	// BannedURLs lists hosts, each with an optional path.
 	BannedURLs []string
 	Network    Network
+	// These count only for a subject that names a capability.
+	Agents      []Agent
+	Preferences []Preferences
 
 	// At optionally says where this was written.
 	At verdict.Place
@@ -22,10 +25,12 @@ type Deployment struct {
 // Index holds compiled rules. It is immutable and safe for concurrent use. A nil
 // or zero Index denies.
 type Index struct {
-	bans    *bans // nil when there are none
-	banks   []*bank
-	network *network // nil only in PoliciesOnly
-	all     *verdict.Selection
+	bans  *bans // nil when there are none
+	banks []*bank
+	// These are nil only in PoliciesOnly.
+	capabilities *capabilities
+	network      *network
+	all          *verdict.Selection
 }
 
 // Compile checks and indexes the rules of some policies. A nil one says nothing.
@@ -34,9 +39,10 @@ type Index struct {
 func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	var problems verdict.Problems
 	x := &Index{
-		bans:    compileBans(deployment.BannedURLs, deployment.At.Key("banned_urls"), &problems),
-		network: compileNetwork(deployment.Network, deployment.At.Key("network"), &problems),
-		all:     verdict.All(len(policies)),
+		bans:         compileBans(deployment.BannedURLs, deployment.At.Key("banned_urls"), &problems),
+		network:      compileNetwork(deployment.Network, deployment.At.Key("network"), &problems),
+		capabilities: new(compileCapabilities(deployment, &problems)),
+		all:          verdict.All(len(policies)),
 	}
 	for chunk := range slices.Chunk(policies, verdict.BankSize) {
 		x.banks = append(x.banks, compileBank(chunk, &problems))
@@ -47,7 +53,7 @@ func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	return x, nil
 }
 
-// PoliciesOnly returns the index without the deployment's bans and address
+// PoliciesOnly returns the index without the bans, capabilities and address
 // profiles. It shows what the policies say, and is not safe to enforce.
 func (x *Index) PoliciesOnly() *Index { return &Index{banks: x.banks, all: x.all} }
 
@@ -121,6 +127,9 @@ func (x *Index) decide(selection *verdict.Selection, r *request, resolved hosts.
 	for _, layer := range selection.Layers() {
 		reason = reason.Or(x.banks[layer.Bank].answer(target, resolved, layer.Enforced))
 		monitors |= layer.Monitor
+	}
+	if agency := selection.Agency; agency != nil && agency.Capability != "" && x.capabilities != nil {
+		reason = reason.Or(x.capabilities.answer(target, resolved, agency))
 	}
 	if x.network.concerns(target, resolved, selection.Run) && (reason == nil || reason.Effect() == verdict.Allow) {
 		answer, block := x.network.answer(target, resolved, selection.Run)

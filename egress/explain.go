@@ -30,7 +30,7 @@ var (
 	deniedBlock = verdict.Origin{
 		Code: verdict.EgressAddressDenied, Setting: "network.denied_cidrs", Explain: byEntry("has an address in", ", which is denied"),
 	}
-	opened       = verdict.Origin{Effect: verdict.Allow, Standing: verdict.Default, Explain: byEntry("is opened by", "")}
+	opened       = verdict.Origin{Effect: verdict.Allow, Standing: verdict.Implied, Explain: byEntry("is opened by", "")}
 	bannedURL    = verdict.Origin{Code: verdict.EgressBannedURL, Setting: "banned_urls", Explain: byEntry("is refused, since the request falls under the ban on", "")}
 	bannedUnseen = verdict.Origin{
 		Code: verdict.EgressBannedURL, Setting: "banned_urls",
@@ -44,6 +44,10 @@ var (
 		return asked(f) + " has an address in " + blockOf(f) + ", which nothing can open"
 	}}.At(verdict.Place{})
 
+	undeclaredCapability = verdict.Origin{Standing: verdict.Preferred, Code: verdict.EgressCapabilityDenied, Explain: func(f verdict.Facts) string {
+		return asked(f) + " is refused, since the agent's document does not declare the subject's capability"
+	}}.At(verdict.Place{})
+
 	badHost = verdict.Malformed(func(f verdict.Facts) string {
 		if f.Target == "" {
 			return "the host " + hosts.Flaw(f.Detail).String()
@@ -55,6 +59,13 @@ var (
 		return "the host has a scheme, a user or a path; give a host with an optional port, or ask about the URL"
 	})
 )
+
+func forCapability(id string, effect verdict.Effect, setting, what string) verdict.Origin {
+	return verdict.Origin{
+		Effect: effect, Standing: verdict.Preferred, Code: verdict.EgressCapabilityDenied, Setting: setting,
+		Explain: func(f verdict.Facts) string { return asked(f) + " " + what + " for the capability " + text.Quote(id) },
+	}
+}
 
 func refuseHost(host string, flaw hosts.Flaw) verdict.Decision {
 	// What looks like a URL stays out of the decision, since it may hold a secret.

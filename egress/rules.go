@@ -1,7 +1,8 @@
 // Package egress decides which hosts, URLs and addresses may be reached.
 //
-// A request passes the deployment's banned URLs, then each policy's host lists,
-// then the deployment's address profile. Deciding resolves nothing: pass the
+// A request passes the deployment's banned URLs, each policy's host lists, its
+// capability's network, and the deployment's address profile.
+// Deciding resolves nothing: pass the
 // addresses that a name resolved to, and dial only those. Most hosts reach this
 // through package policy, but it works alone: [Compile] some [Rules] and call
 // [Index.Decide] or [Index.DecideURL].

@@ -42,6 +42,10 @@ type Expect struct {
 	Monitored []string `json:"monitored,omitzero"`
 	// Limits is compared whole: one that is left out must be unlimited.
 	Limits *ExpectLimits `json:"limits,omitempty"`
+	Level  *string       `json:"level,omitempty" bylaw:"free"`
+	Next   *string       `json:"next,omitempty" bylaw:"free"`
+	// Unenforced is compared as a set.
+	Unenforced []string `json:"unenforced,omitzero" bylaw:"free"`
 }
 
 // ExpectLimits is the limits that a [Case] expects.
@@ -120,7 +124,7 @@ func (s *Set) RunTests() []Result {
 	var results []Result
 	for _, c := range s.orEmpty().cases {
 		answer := s.Decide(c.Request)
-		name := cmp.Or(c.Name, c.Tool, c.Bind, c.URL, c.Host, c.Model, "code")
+		name := cmp.Or(c.Name, c.Tool, c.Bind, c.URL, c.Host, c.Model, map[bool]string{true: "start", false: "code"}[c.Start != nil])
 		results = append(results, Result{text.Line(name), c.at, answer, c.Expect.compare(answer)})
 	}
 	return results
@@ -155,6 +159,14 @@ func (e *Expect) compare(a Answer) (failures []string) {
 			got = appendLimits(nil, *a.Limits)
 		}
 		differ("limits", new(string(appendLimits(nil, code.Limits{Seconds: e.Limits.Seconds, MemoryMB: e.Limits.MemoryMB}))), string(got))
+	}
+	start := cmp.Or(a.Start, &code.Start{})
+	if e.Level != nil {
+		differ("level", new(strings.ToLower(*e.Level)), string(start.Level))
+	}
+	differ("next", e.Next, string(start.Next))
+	if e.Unenforced != nil {
+		differ("unenforced", new(asSet(e.Unenforced)), asSet(start.Unenforced))
 	}
 	return failures
 }

@@ -22,9 +22,11 @@ type Kind string
 
 // The kinds of document.
 const (
-	KindPolicy     Kind = "policy"
-	KindDeployment Kind = "deployment"
-	KindTest       Kind = "test"
+	KindPolicy      Kind = "policy"
+	KindAgent       Kind = "agent"
+	KindPreferences Kind = "preferences"
+	KindDeployment  Kind = "deployment"
+	KindTest        Kind = "test"
 )
 
 // Policy holds limits that nobody can loosen. It needs a name and at least one
@@ -43,6 +45,7 @@ type Policy struct {
 	Egress  *egress.Rules  `json:"egress,omitempty"`
 	Code    *code.Rules    `json:"code,omitempty"`
 	Routing *routing.Rules `json:"routing,omitempty"`
+	Run     *code.Run      `json:"run,omitempty"`
 }
 
 // Mode says whether a policy is in force.
@@ -73,10 +76,12 @@ type Deployment struct {
 	// Tenants, if set, lists the only tenants whose requests are decided.
 	Tenants []string `json:"tenants,omitzero"`
 
-	Catalog    map[string]tools.CatalogEntry `json:"catalog,omitempty"`
-	Servers    map[string]tools.Server       `json:"servers,omitempty"`
-	BannedURLs []string                      `json:"banned_urls,omitempty" bylaw:"free"`
-	Network    egress.Network                `json:"network,omitzero"`
-	Code       code.Ceilings                 `json:"code,omitzero"`
-	Models     []routing.Model               `json:"models,omitempty"`
+	Catalog map[string]tools.CatalogEntry `json:"catalog,omitempty"`
+	Servers map[string]tools.Server       `json:"servers,omitempty"`
+	// Connectors, if set, lists the apps that exist.
+	Connectors []string        `json:"connectors,omitzero"`
+	BannedURLs []string        `json:"banned_urls,omitempty" bylaw:"free"`
+	Network    egress.Network  `json:"network,omitzero"`
+	Code       code.Ceilings   `json:"code,omitzero"`
+	Models     []routing.Model `json:"models,omitempty"`
 }

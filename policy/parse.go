@@ -16,17 +16,16 @@ import (
 
 // unsupported lists the keys of the format that this version cannot honour.
 var unsupported = map[reflect.Type][]string{
-	reflect.TypeFor[Policy]():      {"run"},
-	reflect.TypeFor[Deployment]():  {"connectors"},
 	reflect.TypeFor[tools.Rules](): {"approval"},
-	reflect.TypeFor[tools.Rule]():  {"when", "command", "path", "host", "except", "arg", "env", "exact", "approval"},
-	reflect.TypeFor[Case]():        {"start", "approval"},
-	reflect.TypeFor[Expect]():      {"level", "next", "unenforced", "revision", "approval"},
+	reflect.TypeFor[tools.Rule]():  {"approval"},
+	reflect.TypeFor[Case]():        {"approval"},
+	reflect.TypeFor[Expect]():      {"revision", "approval"},
 }
 
 // ownKeys lists the keys that give away a document whose kind was left out.
 var ownKeys = map[Kind][]string{
-	KindDeployment: {"tenants", "catalog", "servers", "banned_urls", "models"},
+	KindDeployment: {"tenants", "catalog", "servers", "connectors", "banned_urls", "models"},
+	KindAgent:      {"certified", "bindings", "capabilities"},
 	KindTest:       {"cases"},
 }
 
@@ -42,7 +41,7 @@ func advise(in reflect.Type, key string) string {
 	return ""
 }
 
-var kindWords = []string{string(KindPolicy), string(KindDeployment), string(KindTest)}
+var kindWords = []string{string(KindPolicy), string(KindAgent), string(KindPreferences), string(KindDeployment), string(KindTest)}
 
 // parse turns a file into the structs that a Go program would have built.
 func (l *loader) parse(file string, data []byte) {
@@ -74,8 +73,14 @@ func (l *loader) parse(file string, data []byte) {
 			if decode(&t) {
 				l.addTest(t, at)
 			}
-		case "agent", "preferences":
-			l.unread.Add(at.Key("kind"), "the kind %s is not supported by this version of bylaw, which will not ignore it; remove the document", text.Quote(kind))
+		case KindAgent:
+			a := Agent{Name: stem}
+			decode(&a)
+			l.addAgent(a, at)
+		case KindPreferences:
+			var p Preferences
+			clean := decode(&p)
+			l.addPreferences(p, at, clean)
 		default:
 			l.unread.Add(at.Key("kind"), "unknown kind %s%s", text.Quote(kind), text.Suggest(kind, kindWords))
 		}

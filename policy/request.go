@@ -14,7 +14,7 @@ import (
 )
 
 // Request is any question as plain data, as the JSON stream and decision tables
-// hold it. It has exactly one of Tool, Bind, URL, Host, Code and Model.
+// hold it. It has exactly one of Tool, Bind, URL, Host, Code, Model and Start.
 type Request struct {
 	Subject Subject `json:"subject,omitzero"`
 
@@ -39,16 +39,24 @@ type Request struct {
 	Model string `json:"model,omitempty" bylaw:"free"`
 	// Data may come with Model.
 	Data []string `json:"data,omitempty"`
+
+	Start *Attempt `json:"start,omitempty"`
 }
 
-var questionKeys = []string{"tool", "bind", "url", "host", "code", "model"}
+// Attempt asks to start an agent.
+type Attempt struct {
+	// Attempt is 1 when left out.
+	Attempt int `json:"attempt,omitempty"`
+}
+
+var questionKeys = []string{"tool", "bind", "url", "host", "code", "model", "start"}
 
 var needsOneQuestion = "a request needs exactly one of " + strings.Join(questionKeys, ", ") + ", with a value"
 
 // flaw says why the keys of a request do not go together.
 func (r *Request) flaw() string {
 	questions := 0
-	for _, asked := range [...]bool{r.Tool != "", r.Bind != "", r.URL != "", r.Host != "", r.Code != nil, r.Model != ""} {
+	for _, asked := range [...]bool{r.Tool != "", r.Bind != "", r.URL != "", r.Host != "", r.Code != nil, r.Model != "", r.Start != nil} {
 		if asked {
 			questions++
 		}
@@ -71,6 +79,8 @@ type Answer struct {
 	verdict.Decision
 	// Limits is set when code is allowed.
 	Limits *code.Limits
+	// Start is set in answer to a start.
+	Start *code.Start
 }
 
 func invalid(message string) Answer { return Answer{Decision: malformed(message).Decide("", 0)} }
@@ -81,10 +91,14 @@ func (a Answer) MarshalJSON() ([]byte, error) { return a.AppendJSON(nil), nil }
 // AppendJSON appends what [Answer.MarshalJSON] returns.
 func (a Answer) AppendJSON(out []byte) []byte {
 	out = a.Decision.AppendJSON(out)
-	if a.Limits == nil {
-		return out
+	if out = out[:len(out)-1]; a.Limits != nil {
+		out = appendLimits(append(out, `,"limits":`...), *a.Limits)
 	}
-	return append(appendLimits(append(out[:len(out)-1], `,"limits":`...), *a.Limits), '}')
+	if a.Start != nil {
+		members, _ := json.Marshal(a.Start) // plain text always marshals
+		out = append(append(out, ','), members[1:len(members)-1]...)
+	}
+	return append(out, '}')
 }
 
 func appendLimits(out []byte, limits code.Limits) []byte {
@@ -118,7 +132,7 @@ func (v View) decide(r *Request) Answer {
 	var a Answer
 	switch {
 	case r.Tool != "":
-		a.Decision = v.DecideTool(tools.Call{Name: r.Tool, JSON: r.Args})
+		a.Decision = v.DecideTool(tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home})
 	case r.Bind != "":
 		a.Decision = v.Bind(r.Bind)
 	case r.URL != "":
@@ -127,6 +141,9 @@ func (v View) decide(r *Request) Answer {
 		a.Decision = v.DecideHost(r.Host, addresses...)
 	case r.Model != "":
 		a.Decision = v.DecideModel(r.Model, r.Data...)
+	case r.Start != nil:
+		a.Start = new(code.Start)
+		*a.Start, a.Decision = v.DecideStart(r.Start.Attempt)
 	default:
 		var limits code.Limits
 		if limits, a.Decision = v.DecideCode(*r.Code); a.Allowed() {
@@ -145,16 +162,17 @@ type Opinion struct {
 }
 
 // Explain returns the opinion of each policy that applies to a request's
-// subject, by name. The deployment's bans and address profiles play no part.
+// subject, by name. Preferences, bans and address profiles play no part.
 func (s *Set) Explain(r Request) []Opinion {
 	all := s.For(r.Subject).current()
 	policiesOnly := *all.set
 	policiesOnly.egress = policiesOnly.egress.PoliciesOnly()
+	policiesOnly.tools = policiesOnly.tools.PoliciesOnly()
 	var opinions []Opinion
 	for _, layer := range all.selection.Layers() {
 		for rest := layer.Enforced | layer.Monitor; rest != 0; rest &= rest - 1 {
 			number := verdict.Lowest(layer.Bank, rest)
-			alone := view{set: &policiesOnly, selection: verdict.Selection{Tenant: all.selection.Tenant, Run: all.selection.Run}}
+			alone := view{set: &policiesOnly, selection: verdict.Selection{Tenant: all.selection.Tenant, Run: all.selection.Run, Agency: all.selection.Agency}}
 			alone.selection.Add(number, false)
 			opinions = append(opinions, Opinion{all.set.names[number], layer.Monitor&rest&-rest != 0, View{&alone}.decide(&r)})
 		}

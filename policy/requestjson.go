@@ -108,6 +108,9 @@ func (p *requestParser) member(key string, r *Request) (err error) {
 		r.Addresses, err = p.texts(key)
 	case "data":
 		r.Data, err = p.texts(key)
+	case "start":
+		r.Start = &Attempt{}
+		return p.object(key, []string{"attempt"}, func(key string) error { return p.number(key, &r.Start.Attempt) })
 	case "code":
 		r.Code = &code.Limits{}
 		return p.object(key, limitKeys, func(key string) error {

@@ -20,10 +20,14 @@ type Set struct {
 	tools   *tools.Index
 	egress  *egress.Index
 	code    *code.Index
+	gate    *code.Gate
 	routing *routing.Index
 
 	scopes scopeTree
 	names  []string // of the policies, by number
+	agents map[string]*agentIndex
+	// enforcing is set when some policy is not a trial.
+	enforcing bool
 	// tenants is nil unless the deployment lists them.
 	tenants       map[string]struct{}
 	unknownTenant *verdict.Reason
@@ -62,13 +66,14 @@ func (l *loader) finish() (*Set, error) {
 
 func (l *loader) compile() *Set {
 	l.numberPolicies()
-	s := &Set{cases: l.cases}
+	s := &Set{cases: l.cases, agents: l.agentsByName}
 	n := len(l.policies)
 	toolRules, egressRules := make([]*tools.Rules, n), make([]*egress.Rules, n)
 	codeRules, routingRules := make([]*code.Rules, n), make([]*routing.Rules, n)
+	runRules := make([]*code.Run, n)
 	for number, placed := range l.policies {
 		p, at := &placed.value, placed.at
-		s.names = append(s.names, p.Name)
+		s.names, s.enforcing = append(s.names, p.Name), s.enforcing || p.Mode != Monitor
 		s.scopes.add(member{policy: int32(number), monitor: p.Mode == Monitor}, p.Scope.demands(p.Inherit == nil || *p.Inherit))
 		// The sections are copied, so that a caller's own are never written to.
 		if p.Tools != nil {
@@ -83,6 +88,9 @@ func (l *loader) compile() *Set {
 			codeRules[number] = new(*p.Code)
 			codeRules[number].At = at.Key("code")
 		}
+		if p.Run != nil {
+			runRules[number] = &code.Run{Level: p.Run.Level, At: at.Key("run")}
+		}
 		if p.Routing != nil {
 			routingRules[number] = new(*p.Routing)
 			routingRules[number].At = at.Key("routing")
@@ -92,9 +100,15 @@ func (l *loader) compile() *Set {
 	deployment := cmp.Or(l.deployment, &placed[Deployment]{})
 	d, at := deployment.value, deployment.at
 	d.Code.At = at.Key("code")
-	var errs [4]error
-	s.tools, errs[0] = tools.Compile(tools.Deployment{Catalog: d.Catalog, Servers: d.Servers, At: at}, toolRules...)
-	s.egress, errs[1] = egress.Compile(egress.Deployment{BannedURLs: d.BannedURLs, Network: d.Network, At: at}, egressRules...)
+	forTools := tools.Deployment{Catalog: d.Catalog, Servers: d.Servers, At: at}
+	forEgress := egress.Deployment{BannedURLs: d.BannedURLs, Network: d.Network, At: at}
+	forStart := code.Platform{Connectors: d.Connectors, At: at.Key("connectors")}
+	l.shareAgents(&forTools, &forEgress, &forStart)
+	var errs [5]error
+	s.tools, errs[0] = tools.Compile(forTools, toolRules...)
+	s.egress, errs[1] = egress.Compile(forEgress, egressRules...)
+	forStart.Denies = s.tools.Denies
+	s.gate, errs[4] = code.CompileGate(forStart, runRules...)
 	s.code, errs[2] = code.Compile(d.Code, codeRules...)
 	s.routing, errs[3] = routing.Compile(routing.Deployment{Models: d.Models, At: at}, routingRules...)
 	for _, err := range errs {
@@ -152,12 +166,17 @@ func (s *Set) selectFor(subject *Subject, into *verdict.Selection) {
 			return
 		}
 	}
+	into.Agency = s.agencyOf(subject)
 	if len(subject.Via)*len(subject.Groups) > 64 {
 		// Repeats in one list would each walk the other again.
 		once := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 		subject.Via, subject.Groups = once(subject.Via), once(subject.Groups)
 	}
-	if s.scopes.collect(subject, into); len(into.Layers()) == 0 {
+	if s.scopes.collect(subject, into); len(into.Layers()) > 0 {
+		return
+	}
+	// Where policies are in force, a subject outside them all is a mistake, whatever its agent.
+	if agency := into.Agency; s.enforcing || agency == nil || !agency.HasAgent() && len(agency.Preferences) == 0 {
 		into.Refusal = noPolicy
 	}
 }

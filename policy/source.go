@@ -61,6 +61,8 @@ func Within(scope Scope, kinds []Kind, sources ...Source) Source {
 	})
 }
 
-func (p Policy) addTo(l *loader)     { l.addPolicy(p, verdict.Place{}, true) }
-func (d Deployment) addTo(l *loader) { l.addDeployment(d, verdict.Place{}) }
-func (t Test) addTo(l *loader)       { l.addTest(t, verdict.Place{}) }
+func (p Policy) addTo(l *loader)      { l.addPolicy(p, verdict.Place{}, true) }
+func (a Agent) addTo(l *loader)       { l.addAgent(a, verdict.Place{}) }
+func (p Preferences) addTo(l *loader) { l.addPreferences(p, verdict.Place{}, true) }
+func (d Deployment) addTo(l *loader)  { l.addDeployment(d, verdict.Place{}) }
+func (t Test) addTo(l *loader)        { l.addTest(t, verdict.Place{}) }

@@ -17,11 +17,14 @@ type loader struct {
 	paths            []string
 	fences           []fence
 
-	policies   []*placed[Policy]
-	deployment *placed[Deployment]
-	cases      []tableRow
-	names      map[documentID]verdict.Place
-	documents  int
+	policies     []*placed[Policy]
+	agents       []placed[Agent]
+	preferences  []placed[Preferences]
+	agentsByName map[string]*agentIndex
+	deployment   *placed[Deployment]
+	cases        []tableRow
+	names        map[documentID]verdict.Place
+	documents    int
 }
 
 type placed[T any] struct {
@@ -57,8 +60,8 @@ func (l *loader) admit(kind Kind, name *string, at *verdict.Place) bool {
 	*name = strings.TrimSpace(*name)
 	if flaw := text.Flaw(*name); flaw == "" {
 		at.Document = *name
-	} else if *name != "" || kind == KindPolicy {
-		l.problems.Add(at.Key("name"), "the name of a %s %s; give it another", kind, flaw)
+	} else if *name != "" || kind == KindPolicy || kind == KindAgent {
+		l.problems.Add(at.Key("name"), "the %s's name %s; give it another", kind, flaw)
 	}
 	for _, f := range l.fences {
 		if !slices.Contains(f.kinds, kind) {
@@ -101,8 +104,8 @@ func (l *loader) addPolicy(p Policy, at verdict.Place, clean bool) {
 	} else if p.Mode != "" {
 		l.problems.Add(at.Key("mode"), "unknown mode %s%s", text.Quote(string(p.Mode)), text.Suggest(string(p.Mode), modeWords))
 	}
-	if clean && p.Tools == nil && p.Egress == nil && p.Code == nil && p.Routing == nil {
-		l.problems.Add(at, "the policy has no rule section; give it tools, egress, code or routing")
+	if clean && p.Tools == nil && p.Egress == nil && p.Code == nil && p.Routing == nil && p.Run == nil {
+		l.problems.Add(at, "the policy has no rule section; give it tools, egress, code, routing or run")
 	}
 	l.policies = append(l.policies, &placed[Policy]{p, at})
 }

@@ -69,11 +69,18 @@ func (v View) FilterTools(names []string) []string {
 	return kept
 }
 
-// KnownTools lists the tools of the deployment's servers, and those that the
-// subject's policies name in full.
+// KnownTools lists the tools of the deployment's servers, those of the subject's
+// agent, and those that its policies and preferences name in full.
 func (v View) KnownTools() []string {
 	now := v.current()
 	return now.set.tools.Known(&now.selection)
+}
+
+// Permission describes a tool for a permissions screen: its effect, which layer
+// set it, and whether the user could loosen it.
+func (v View) Permission(name string) tools.Permission {
+	now := v.current()
+	return now.set.tools.PermissionFor(&now.selection, name)
 }
 
 // DecideHost answers whether a host, with an optional port, may be reached. Give
@@ -101,6 +108,12 @@ func (v View) DecideCode(asked code.Limits) (code.Limits, verdict.Decision) {
 func (v View) CheckPublish(nodes ...code.Node) error {
 	now := v.current()
 	return now.set.code.CheckPublishFor(&now.selection, nodes)
+}
+
+// DecideStart answers whether the subject's agent may start. Attempts count from 1.
+func (v View) DecideStart(attempt int) (code.Start, verdict.Decision) {
+	now := v.current()
+	return now.set.gate.DecideFor(&now.selection, attempt)
 }
 
 // DecideModel answers whether a model may be sent data of some categories.

@@ -23,9 +23,9 @@ func (x *Index) Bind(name string) verdict.Decision {
 // BindFor is [Index.Bind] by the selected policies.
 func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.Decision {
 	if (&name{text: binding}).split() == wellFormed {
-		return x.DecideFor(selection, &Call{Name: binding})
+		return x.decide(selection, binding, nil)
 	}
-	under, complaint := x.parseBinding(binding)
+	under, complaint := x.servers.parseBinding(binding)
 	if complaint != "" {
 		return verdict.Malformed(func(verdict.Facts) string {
 			return "the binding " + text.Quote(binding) + " " + complaint
@@ -42,15 +42,15 @@ func (x *Index) BindFor(selection *verdict.Selection, binding string) verdict.De
 		}
 		// The monitor policy must be what is named, even where the next best call
 		// is held back by another.
-		if own := x.answer(bank, mask, &tried.call); own != nil && own.Effect() == tried.reason.Effect() {
+		if own := x.answer(bank, mask, &tried.call, selection, nil); own != nil && own.Effect() == tried.reason.Effect() {
 			return own
 		}
-		return x.answer(bank, mask, &found.call)
+		return x.answer(bank, mask, &found.call, selection, nil)
 	}).Decide(binding, 0)
 }
 
 // parseBinding reads a kind, a group or a catalog entry, as strictly as a call.
-func (x *Index) parseBinding(s string) (p pattern, complaint string) {
+func (all *servers) parseBinding(s string) (p pattern, complaint string) {
 	flaw := (&name{text: s}).split()
 	k, known := kindOf(s)
 	if !known || flaw == badText || flaw == hasStar {
@@ -59,7 +59,7 @@ func (x *Index) parseBinding(s string) (p pattern, complaint string) {
 	_, rest, hasRest := strings.Cut(s, ":")
 	switch {
 	case k == catalog:
-		return newPattern(catalog, "", rest, false), x.servers.checkSlug(fold.Lower(rest))
+		return newPattern(catalog, "", rest, false), all.checkSlug(fold.Lower(rest))
 	case !hasRest:
 		return newPattern(k, anyGroup, "", true), ""
 	case !k.grouped() || rest == "" || strings.IndexByte(rest, kinds[k].separator) >= 0:
@@ -75,7 +75,7 @@ type looseRule = fold.Entry[node]
 
 func (t *table) listLoose() (loose []*looseRule) {
 	t.each(func(text string, n *node, _ bool, stored *looseRule) {
-		if n.all == n.deny {
+		if n.all == n.deny && n.guards == 0 {
 			return
 		}
 		if stored == nil {
@@ -113,6 +113,8 @@ func (x *Index) loosest(under pattern, selection *verdict.Selection) search {
 	case under.kind == catalog:
 		s.tryGroup(newPattern(mcp, anyGroup, "", true), []string{under.tool()})
 		s.tryServers(func(slugs []string) bool { return slices.Contains(slugs, under.tool()) })
+	case under.kind == capability && x.preferences != nil:
+		s.tryDeclared(under)
 	case under.broad() && under.kind.grouped():
 		s.tryGroup(under, nil)
 		s.tryNamedGroups(under.kind)
@@ -129,20 +131,36 @@ func (s *search) done() bool { return s.reason != nil && s.reason.Effect() == ve
 
 // eachPromising visits the rules under a prefix that could better the search.
 func (s *search) eachPromising(prefix string, visit func(*looseRule)) {
-	for _, layer := range s.selection.Layers() {
+	within := func(t *table, mask uint64) bool {
 		if s.done() {
-			return
+			return false
 		}
-		for _, rule := range s.tables[layer.Bank].looseUnder(prefix) {
+		for _, rule := range t.looseUnder(prefix) {
 			notLooser := rule.Value.deny
 			if s.reason.Effect() == verdict.Ask {
 				notLooser = rule.Value.notAllow
 			}
-			if rule.Value.all&^notLooser&layer.Enforced == 0 {
-				continue
+			if (rule.Value.all&^notLooser|t.guardedAt(&rule.Value))&mask != 0 {
+				if visit(rule); s.done() {
+					return false
+				}
 			}
-			if visit(rule); s.done() {
-				return
+		}
+		return true
+	}
+	for _, layer := range s.selection.Layers() {
+		within(s.tables[layer.Bank], layer.Enforced)
+	}
+	s.eachPreference(s.selection.Agency, "", func(t *table, number int) bool { return within(t, 1<<number) })
+}
+
+// tryDeclared tries the capability tools that exist, since no other can be called.
+func (s *search) tryDeclared(under pattern) {
+	s.try(query{name: under.name})
+	if agency := s.selection.Agency; agency.HasAgent() {
+		for _, tool := range s.declared[agency.Agent] {
+			if q := (query{name: name{text: tool}}); q.split() == wellFormed && (under.broad() || fold.Equal(q.group(), under.group())) {
+				s.try(q)
 			}
 		}
 	}
@@ -178,12 +196,13 @@ func (s *search) tryGroup(group pattern, slugs []string) {
 }
 
 func (s *search) try(q query) {
-	q.hash, q.tenant = fold.Hash(q.text), s.selection.Tenant
+	q.hash = fold.Hash(q.text)
 	reason := unrestricted
 	for _, layer := range s.selection.Layers() {
-		reason = reason.Or(s.answer(layer.Bank, layer.Enforced, &q))
+		reason = reason.Or(s.answer(layer.Bank, layer.Enforced, &q, s.selection, nil))
 	}
-	if s.reason == nil || reason.Effect() > s.reason.Effect() {
+	reason = reason.Or(s.prefer(&q, s.selection, nil))
+	if s.reason == nil || s.reason == undeclared || reason.Effect() > s.reason.Effect() {
 		s.reason, s.call = reason, q
 	}
 }

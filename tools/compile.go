@@ -17,34 +17,49 @@ import (
 // error is a [verdict.Problems].
 func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	var problems verdict.Problems
-	x := &Index{servers: compileServers(deployment, &problems), all: verdict.All(len(policies))}
+	c := compiler{compileServers(deployment, &problems), &conditions{problems: &problems, whens: map[string]compiledWhen{}}}
+	x := &Index{servers: c.servers, all: verdict.All(len(policies))}
 	for bank := range slices.Chunk(policies, verdict.BankSize) {
-		x.tables = append(x.tables, compileTable(bank, x.servers, &problems))
+		r := c.newReader()
+		r.readAll(bank)
+		x.tables = append(x.tables, r.build())
 	}
+	x.preferences = c.preferences(deployment.Preferences, deployment.Agents)
+	x.all.Agency = verdict.FirstAgency(len(deployment.Agents), len(deployment.Preferences))
+	x.readsSubject = c.conditions.readsSubject
 	if problems != nil {
 		return nil, problems
 	}
 	return x, nil
 }
 
-func compileTable(policies []*Rules, servers *servers, problems *verdict.Problems) *table {
-	r := reader{servers: servers, problems: problems}
-	r.readAll(policies)
-	t := &table{defaults: node{depth: defaultDepth, standing: verdict.Default}}
+type compiler struct {
+	servers    *servers
+	conditions *conditions
+}
+
+func (c *compiler) newReader() *reader {
+	return &reader{servers: c.servers, problems: c.conditions.problems, conditions: c.conditions}
+}
+
+// build makes a table of the entries read, and checks what only shows there.
+func (r *reader) build() *table {
+	t := &table{defaults: node{depth: defaultDepth}}
 	t.exact.Reserve(len(r.entries))
 	for i := range r.entries {
 		t.mark(&r.entries[i])
 	}
 	t.link()
-	t.fillReasons(r.entries, problems)
+	t.fillReasons(r.entries, r.problems)
+	t.addGuards(r.entries, r.problems)
 	t.settle()
-	t.loose = sync.OnceValue(t.listLoose)
+	t.loose, t.denies = sync.OnceValue(t.listLoose), sync.OnceValue(t.listDenies)
 	reported := -1
 	for _, i := range r.needCover {
 		// One error a policy is enough, since one line mends them all.
-		if e := &r.entries[i]; e.policy != reported && !t.covered(e, servers) {
+		if e := &r.entries[i]; e.policy != reported && !t.covered(e, r.servers) {
 			reported = e.policy
-			problems.Add(e.place(), "allowing %s restricts nothing, since no rule here asks or denies it; %s", text.Quote(e.written), askForDefault)
+			r.problems.Add(e.place(), "allowing %s restricts nothing, since no rule here asks or denies it; %s", text.Quote(e.written), askForDefault)
 		}
 	}
 	return t
@@ -86,12 +101,10 @@ func (g *group) nodeFor(prefixes *fold.Map[node], key, prefix string) *node {
 
 func (t *table) mark(e *entry) {
 	n, bit := t.nodeFor(e.pattern), uint64(1)<<e.policy
-	n.all |= bit
-	if e.effect < verdict.Allow {
-		n.notAllow |= bit
-	}
-	if e.effect < verdict.Ask {
-		n.deny |= bit
+	if e.condition == nil {
+		n.add(bit, e.effect)
+	} else if t.conditional |= bit; n.guards == 0 {
+		n.guards = t.newGuards()
 	}
 	switch {
 	case e.kind == catalog:
@@ -103,13 +116,30 @@ func (t *table) mark(e *entry) {
 	}
 }
 
+func (n *node) add(bit uint64, effect verdict.Effect) {
+	n.all |= bit
+	if effect < verdict.Allow {
+		n.notAllow |= bit
+	}
+	if effect < verdict.Ask {
+		n.deny |= bit
+	}
+}
+
+func (t *table) newGuards() uint32 {
+	t.guards = append(t.guards, nodeGuards{})
+	return uint32(len(t.guards))
+}
+
 // link joins the nodes into chains, once no map will move them again.
 func (t *table) link() {
 	for _, m := range t.maps() {
 		m.Trim()
 	}
 	t.groups.Trim()
-	t.skillDefaults = t.defaults
+	if t.skillDefaults = t.defaults; t.defaults.guards != 0 {
+		t.skillDefaults.guards = t.newGuards()
+	}
 	for k, rules := range t.kinds {
 		if rules == nil {
 			continue
@@ -152,6 +182,9 @@ func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
 	owners := make([]*entry, int(count)+len(entries))
 	for i := range entries {
 		e := &entries[i]
+		if e.condition != nil {
+			continue
+		}
 		n := t.nodeFor(e.pattern)
 		if n.first == 0 {
 			n.first = count
@@ -192,11 +225,17 @@ func reportConflict(a, b *entry, problems *verdict.Problems) {
 // covered reports whether a stricter rule of an allow's own policy names every
 // tool that the allow does.
 func (t *table) covered(e *entry, servers *servers) bool {
-	inside := e.name
+	inside, stricter := e.name, func(n *node) bool { return n != nil && n.notAllow>>e.policy&1 != 0 }
+	// The plain rule of its own name covers a conditional one.
+	if stricter(t.nodeFor(e.pattern)) {
+		return true
+	}
+	if e.everything() {
+		return false
+	}
 	if e.kind == catalog {
 		inside = newPattern(mcp, anyGroup, "", true).name
 	}
-	stricter := func(n *node) bool { return n != nil && n.notAllow>>e.policy&1 != 0 }
 	narrow, broad := t.chains(&inside)
 	for _, n := range []*node{narrow, broad} {
 		for ; n != nil; n = n.up {
@@ -257,12 +296,15 @@ func (t *table) settle() {
 
 func (n *node) settle(narrow, broad *node) {
 	n.broad = broad
+	for up := n; up != nil; up = up.up {
+		n.guarded = n.guarded || up.guards != 0
+	}
 	n.top, n.topPolicy = resolve(narrow, broad, nil, math.MaxUint64)
 }
 
 // wholeKind returns the chain of the patterns that name every tool of a kind.
 func (t *table) wholeKind(k kind) *node {
-	if rules := t.kinds[k]; rules != nil && rules.all != 0 {
+	if rules := t.kinds[k]; rules != nil && !rules.unused() {
 		return &rules.node
 	}
 	return t.defaultsFor(k)

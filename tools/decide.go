@@ -1,8 +1,7 @@
 package tools
 
 import (
-	"maps"
-	"slices"
+	"math/bits"
 
 	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -15,14 +14,22 @@ type Call struct {
 	// JSON or Args holds the arguments. A call with both is invalid.
 	JSON []byte
 	Args map[string]any
+	// Context or ContextJSON holds the host's own attributes, for conditions.
+	Context     map[string]any
+	ContextJSON []byte
+	// Path rules need these, as absolute paths. Root is the project's folder, and
+	// is Cwd when left out.
+	Cwd, Root, Home string
 }
 
 // Index holds compiled rules. It is immutable and safe for concurrent use. A nil
 // or zero Index denies.
 type Index struct {
-	servers *servers
-	tables  []*table
-	all     *verdict.Selection
+	servers      *servers
+	tables       []*table
+	*preferences // nil only in PoliciesOnly
+	readsSubject bool
+	all          *verdict.Selection
 }
 
 // Decide answers a call by all the index's policies.
@@ -33,93 +40,125 @@ func (x *Index) Decide(call Call) verdict.Decision {
 	return x.DecideFor(x.all, &call)
 }
 
-// DecideFor answers a call by the selected policies.
+// PoliciesOnly returns the index without preferences and defaults. It shows what
+// the policies say, and is not safe to enforce.
+func (x *Index) PoliciesOnly() *Index {
+	return &Index{servers: x.servers, tables: x.tables, readsSubject: x.readsSubject, all: x.all}
+}
+
+// ReadsSubject reports whether a condition needs [verdict.Agency.Subject].
+func (x *Index) ReadsSubject() bool { return x.readsSubject }
+
+// DecideFor answers a call by the selected policies and preferences.
 func (x *Index) DecideFor(selection *verdict.Selection, call *Call) verdict.Decision {
-	if call.JSON != nil && call.Args != nil {
-		return twoArguments.Decide(call.Name, 0)
+	return x.decide(selection, call.Name, call)
+}
+
+// decide answers a call of a tool, or with no call its binding.
+func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) verdict.Decision {
+	if call != nil && (call.JSON != nil && call.Args != nil || call.ContextJSON != nil && call.Context != nil) {
+		return twoArguments.Decide(tool, 0)
 	}
 	var q query
-	q.text, q.hash, q.tenant = call.Name, fold.Hash(call.Name), selection.Tenant
+	q.text, q.hash = tool, fold.Hash(tool)
 	var reason *verdict.Reason
 	var monitors uint64
 	for _, layer := range selection.Layers() {
-		reason = reason.Or(x.answer(layer.Bank, layer.Enforced, &q))
+		reason = reason.Or(x.answer(layer.Bank, layer.Enforced, &q, selection, call))
 		monitors |= layer.Monitor
 	}
-	if reason == nil || q.flaw != wellFormed {
+	if reason == nil {
 		if flaw := q.split(); flaw != wellFormed {
-			return badName.Decide(call.Name, uint32(flaw))
+			return badName.Decide(tool, uint32(flaw))
 		}
-		reason = selection.Refusal.Or(unrestricted)
+		if reason = unrestricted; selection.Refusal != nil {
+			return selection.Refusal.Decide(tool, 0)
+		}
+	}
+	if selection.Agency != nil || mayHaveDefault(tool) {
+		reason = reason.Or(x.prefer(&q, selection, call))
 	}
 	if monitors != 0 {
-		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, &q) })
+		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, &q, selection, call) })
 	}
-	return reason.Decide(call.Name, 0)
+	return reason.Decide(tool, 0)
 }
 
 // query is a name being looked up in one table after another.
 type query struct {
 	name
-	hash   uint32
-	flaw   flaw
-	tenant string
+	hash uint32
 	// slugs, if set, stands for a server just added from those catalog entries.
 	slugs []string
 }
 
-// answer returns what some policies of one bank say of a query, or nil. A name
-// that a rule spells is known to be well formed, so only others are split.
-func (x *Index) answer(bank int, mask uint64, q *query) *verdict.Reason {
+// answer returns what some policies of one bank say of a query, or nil. It is nil
+// for a name that is not well formed.
+func (x *Index) answer(bank int, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
 	t := x.tables[bank]
-	narrow := t.exact.Find(q.hash, q.text)
-	if q.toolStart == 0 && (narrow == nil || t.catalogued&mask != 0) {
-		if q.flaw = q.split(); q.flaw != wellFormed {
-			return nil
-		}
+	narrow, broad := t.find(q)
+	switch {
+	case broad == nil:
+		return nil
+	case t.conditional&mask != 0 && (broad.guarded || narrow != nil && narrow.guarded || t.catalogued&mask != 0):
+		return x.answerGuarded(t, mask, q, selection, call)
+	case t.catalogued&mask != 0:
+		return t.strictest(narrow, broad, x.entries(t, q, selection.Tenant, make([]*node, 0, 2)), mask)
 	}
-	var broad *node
-	if narrow != nil && !q.open {
-		broad = narrow.broad
-	} else {
-		narrow, broad = t.chains(&q.name)
+	return t.strictest(narrow, broad, nil, mask)
+}
+
+// find returns the chains of a name, or nils. A name that a rule spells is known
+// to be well formed, so only others are split.
+func (t *table) find(q *query) (narrow, broad *node) {
+	if exact := t.exact.Find(q.hash, q.text); exact != nil && !q.open {
+		return exact, exact.broad
 	}
-	if t.catalogued&mask == 0 || q.kind != mcp {
-		return t.strictest(narrow, broad, nil, mask)
+	if q.toolStart == 0 && q.split() != wellFormed {
+		return nil, nil
 	}
-	slugs, entries := q.slugs, make([]*node, 0, 2)
+	return t.chains(&q.name)
+}
+
+// entries appends a table's catalog entries over a well-formed name's server.
+func (x *Index) entries(t *table, q *query, tenant string, entries []*node) []*node {
+	if t.catalogued == 0 || q.toolStart == 0 && q.split() != wellFormed || q.kind != mcp {
+		return entries
+	}
+	slugs := q.slugs
 	if slugs == nil {
-		slugs = x.servers.covering(q.group(), q.tenant)
+		slugs = x.servers.covering(q.group(), tenant)
 	}
 	for _, slug := range slugs {
 		if entry := t.catalog.Get(slug); entry != nil {
 			entries = append(entries, entry)
 		}
 	}
-	return t.strictest(narrow, broad, entries, mask)
+	return entries
 }
 
-// Known lists, sorted, the tools of the tenant's servers and those that the
-// selected policies name in full.
-func (x *Index) Known(selection *verdict.Selection) []string {
-	spellings := map[string]string{}
-	for _, layer := range selection.Layers() {
-		for tool, n := range x.tables[layer.Bank].exact.All() {
-			if n.all&(layer.Enforced|layer.Monitor) != 0 {
-				spellings[tool] = tool
-			}
-		}
+func (x *Index) document(t *table, number int, q *query, tenant string) document {
+	narrow, broad := t.find(q)
+	return document{t, number, narrow, broad, x.entries(t, q, tenant, nil)}
+}
+
+// answerGuarded asks each policy with a conditional rule for the tool by itself.
+func (x *Index) answerGuarded(t *table, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
+	narrow, broad := t.find(q)
+	entries := x.entries(t, q, selection.Tenant, make([]*node, 0, 2))
+	guarded := (&document{table: t, narrow: narrow, broad: broad, entries: entries}).guardedBy() & mask
+	reason := t.strictest(narrow, broad, entries, mask&^guarded)
+	if guarded == 0 {
+		return reason
 	}
-	for _, server := range x.servers.byID.All() {
-		for _, tool := range server.tools {
-			if server.existsFor(selection.Tenant) {
-				spellings[fold.Lower(tool)] = tool
-			}
-		}
+	if q.toolStart == 0 {
+		q.split()
 	}
-	known := slices.Sorted(maps.Keys(spellings))
-	for i, key := range known {
-		known[i] = spellings[key]
+	j := newJudge(&q.name, selection, call)
+	defer j.release()
+	for ; guarded != 0; guarded &= guarded - 1 {
+		j.documents = append(j.documents[:0], document{t, bits.TrailingZeros64(guarded), narrow, broad, append([]*node(nil), entries...)})
+		reason = reason.Or(j.decide())
 	}
-	return known
+	return j.explain(reason)
 }

@@ -17,6 +17,24 @@ func (e *entry) reason(onSkill bool) verdict.Reason {
 	return (*origin).Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, e.notes[e.rule])
 }
 
+// conditionalReason compiles an entry for one of its targets, if it has any.
+func (e *entry) conditionalReason(matched string, onSkill bool) verdict.Reason {
+	origin := e.newOrigin(onSkill)
+	explain := origin.Explain
+	origin.Explain = func(f verdict.Facts) string {
+		if matched == "" {
+			return explain(f) + " on a condition"
+		}
+		return explain(f) + " for the " + matched
+	}
+	return origin.Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, e.notes[e.rule])
+}
+
+var byWhom = map[verdict.Author]string{
+	verdict.ByUser: ", by the user's override", verdict.ByAdmin: ", by the admin's default",
+	verdict.ByAgent: ", by the agent's default", verdict.BuiltIn: ", by the built-in default",
+}
+
 var outcomes = [...]struct {
 	code            verdict.Code
 	listed, missing func(verdict.Facts) string
@@ -28,12 +46,19 @@ var outcomes = [...]struct {
 
 func (e *entry) newOrigin(onSkill bool) *verdict.Origin {
 	outcome := outcomes[e.effect]
-	origin := &verdict.Origin{Effect: e.effect, Code: outcome.code, Policy: e.at.Document, File: e.at.File, Explain: outcome.listed}
-	if e.everything() {
+	origin := &verdict.Origin{Effect: e.effect, Code: outcome.code, Author: e.author, Policy: e.at.Document, File: e.at.File, Explain: outcome.listed}
+	if e.everything() && e.condition == nil {
 		origin.Standing, origin.Explain = verdict.Default, outcome.missing
 	}
-	if e.rules == nil {
+	if e.written == "" {
 		origin.Setting = "tools.default"
+	}
+	if e.author != verdict.ByPolicy {
+		explain, by := origin.Explain, byWhom[e.author]
+		origin.Standing, origin.Explain = verdict.Preferred, func(f verdict.Facts) string { return explain(f) + by }
+		if e.effect == verdict.Deny {
+			origin.Code = verdict.ToolBlocked
+		}
 	}
 	if onSkill && e.effect == verdict.Ask {
 		origin.Effect, origin.Standing, origin.Code = verdict.Deny, verdict.Implied, verdict.SkillCannotAsk
@@ -52,10 +77,14 @@ var (
 		Effect: verdict.Allow, Standing: verdict.Implied, Explain: says("is allowed, since no rule restricts it"),
 	}.At(verdict.Place{})
 
+	undeclared = verdict.Origin{
+		Standing: verdict.Preferred, Code: verdict.ToolUndeclared, Author: verdict.ByAgent, Explain: says("is not declared by the agent's document"),
+	}.At(verdict.Place{})
+
 	badName = verdict.Malformed(func(f verdict.Facts) string {
 		return "the tool name " + text.Quote(f.Target) + " " + flaw(f.Detail).describe(f.Target)
 	})
 	twoArguments = verdict.Malformed(func(verdict.Facts) string {
-		return "the call has both JSON and Args; give one"
+		return "the call has its arguments or context both as JSON and as a map; give one"
 	})
 )

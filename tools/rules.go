@@ -1,4 +1,4 @@
-// Package tools decides tool calls by name.
+// Package tools decides tool calls, by name and by their arguments.
 //
 // Within one policy the most specific rule decides; across policies the
 // strictest answer wins. Most hosts reach it through package policy, but it
@@ -29,6 +29,23 @@ type Rules struct {
 // Rule names tools, such as "mcp:github", "mcp:github/get_*" or "mcp:*/delete_file".
 type Rule struct {
 	Tools []string `json:"tool" bylaw:"short,free"`
+
+	// When is a condition in CEL, over args, context, subject and tool.
+	When string `json:"when,omitempty"`
+	// A rule has at most one of Command (Bash commands), Path (glob patterns) and
+	// Host (entries as in package egress).
+	Command []string `json:"command,omitzero" bylaw:"free"`
+	Path    []string `json:"path,omitzero" bylaw:"free"`
+	Host    []string `json:"host,omitzero" bylaw:"free"`
+	// Except lists commands, paths or hosts that the rule leaves out.
+	Except []string `json:"except,omitzero" bylaw:"free"`
+	// Arg names the arguments to read in place of the usual ones.
+	Arg []string `json:"arg,omitzero"`
+	// Env lists the variables that an allowed command's line may set.
+	Env []string `json:"env,omitzero"`
+	// Exact allows a command only with no further words.
+	Exact bool `json:"exact,omitempty"`
+
 	// Reason ends the message of each decision that the rule makes.
 	Reason string `json:"reason,omitempty" bylaw:"free"`
 }
@@ -41,7 +58,8 @@ type entry struct {
 	pattern
 	*list
 	// written is the name as its author spelt it; empty for the default.
-	written string
+	written   string
+	condition *condition // nil for a plain rule
 	// rule and item number it within the list and within the rule.
 	rule, item   int32
 	line, column int32
@@ -51,6 +69,7 @@ type entry struct {
 type list struct {
 	policy int // within its bank
 	effect verdict.Effect
+	author verdict.Author
 	rules  []Rule
 	at     verdict.Place
 
@@ -76,9 +95,10 @@ func (e *entry) place() verdict.Place {
 
 // reader checks the rules of one bank and collects their entries.
 type reader struct {
-	servers  *servers
-	problems *verdict.Problems
-	entries  []entry
+	servers    *servers
+	problems   *verdict.Problems
+	conditions *conditions
+	entries    []entry
 	// needCover lists the entries that are pointless without a stricter rule.
 	needCover []int
 }
@@ -93,12 +113,12 @@ func (r *reader) readAll(policies []*Rules) {
 	r.entries = make([]entry, 0, count)
 	for policy, rules := range policies {
 		if rules != nil {
-			r.read(policy, rules)
+			r.read(policy, rules, verdict.ByPolicy)
 		}
 	}
 }
 
-func (r *reader) read(policy int, rules *Rules) {
+func (r *reader) read(policy int, rules *Rules, author verdict.Author) {
 	first, problemsBefore := len(r.entries), len(*r.problems)
 	if rules.Default != nil {
 		at := rules.At.Key("default")
@@ -106,11 +126,13 @@ func (r *reader) read(policy int, rules *Rules) {
 			r.problems.Add(at, "default must be allow, ask or deny")
 		}
 		r.entries = append(r.entries, entry{
-			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), at: at}, line: int32(at.Line), column: int32(at.Column),
+			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), author: author, at: at}, line: int32(at.Line), column: int32(at.Column),
 		})
 	}
 	readList := func(effect verdict.Effect, from []Rule) {
-		r.readList(&list{policy: policy, effect: effect, rules: from, at: rules.At.Key(effect.String()), notes: map[int32]string{}})
+		if len(from) > 0 {
+			r.readList(&list{policy: policy, effect: effect, author: author, rules: from, at: rules.At.Key(effect.String())})
+		}
 	}
 	readList(verdict.Ask, rules.Ask)
 	readList(verdict.Deny, rules.Deny)
@@ -119,7 +141,8 @@ func (r *reader) read(policy int, rules *Rules) {
 	firstAllow := len(r.entries)
 	readList(verdict.Allow, rules.Allow)
 
-	if !sound || slices.ContainsFunc(r.entries[first:], func(e entry) bool { return e.everything() }) {
+	// A preference's allow loosens the layers below it, so it needs no exception.
+	if !sound || author != verdict.ByPolicy || slices.ContainsFunc(r.entries[first:], func(e entry) bool { return e.everything() && e.condition == nil }) {
 		return
 	}
 	if rules.Allow != nil && len(rules.Allow) == 0 {
@@ -140,14 +163,20 @@ func (r *reader) readList(l *list) {
 			r.problems.Add(namesAt, `a rule needs "tool", with one name or a list of them`)
 		}
 		if note := l.rules[i].Reason; note != "" {
+			if l.notes == nil {
+				l.notes = map[int32]string{}
+			}
 			l.notes[int32(i)] = text.Line(note)
 		}
+		condition := r.conditions.compile(&l.rules[i], l.effect, l.at, i)
 		for j, written := range names {
 			if r.problems.Full() {
 				return
 			}
 			at := namesAt.Index(j)
-			e := entry{list: l, written: pack(strings.TrimSpace(written)), rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column)}
+			e := entry{
+				list: l, written: pack(strings.TrimSpace(written)), condition: condition, rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column),
+			}
 			if complaint := cmp.Or(runTogether(e.written, at.RunOn()), r.parse(&e)); complaint != "" {
 				r.problems.Add(at, "the tool name %s %s", text.Quote(e.written), complaint)
 				continue

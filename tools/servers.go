@@ -11,12 +11,16 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
-// Deployment describes the MCP servers that exist. The zero value lists none,
-// which matters only to "mcp_catalog:" rules.
+// Deployment is what an index knows besides its policies. The zero value has no
+// catalog for rules to name, and no agent that declares a capability.
 type Deployment struct {
 	// Catalog is keyed by slug, and Servers by id, both without case.
 	Catalog map[string]CatalogEntry
 	Servers map[string]Server
+
+	// [Index.Decide] goes by the first agent, and asks the first four preferences in order.
+	Agents      []Agent
+	Preferences []Preferences
 
 	// At optionally says where this was written.
 	At verdict.Place

@@ -26,10 +26,16 @@ type table struct {
 	// Skills have defaults of their own, since an ask that reaches one denies.
 	defaults, skillDefaults node
 
+	guards []nodeGuards
+	// conditional is the policies with a conditional rule.
+	conditional uint64
+
 	reasons []verdict.Reason
 	// loose lists the patterns that some policy does not deny, sorted by text. Only
 	// binding a group needs it, so it is made on the first such call.
 	loose func() []*looseRule
+	// denies is likewise made when an agent is first started.
+	denies func() *[verdict.BankSize][]writtenDeny
 }
 
 // node says what each policy's rule for one pattern is, as bits.
@@ -43,18 +49,23 @@ type node struct {
 	// first is the number of the lowest bit's reason; the others follow it.
 	first uint32
 	// depth is how much of the tool part the pattern fixes.
-	depth    int16
-	standing verdict.Standing
+	depth int16
+	// guarded is set when this node, or one further up, has conditional rules.
+	guarded bool
 	// top is the reason, and topPolicy its policy, that wins over both chains when
 	// every policy applies. It then wins wherever that policy does.
 	topPolicy uint8
 	top       uint32
+	// guards is the number of the node's own conditional rules, plus one.
+	guards uint32
 }
 
 const (
 	defaultDepth = -1
 	exactDepth   = math.MaxInt16
 )
+
+func (n *node) unused() bool { return n.all == 0 && n.guards == 0 }
 
 // group is the rule for a whole group or kind, and the shape of its prefixes.
 type group struct {
@@ -89,7 +100,7 @@ func (g *group) longest(prefixes *fold.Map[node], s string, start int, otherwise
 			}
 		}
 	}
-	if g.all == 0 {
+	if g.unused() {
 		return otherwise
 	}
 	return &g.node
@@ -132,6 +143,10 @@ func (t *table) strictest(narrow, broad *node, entries []*node, mask uint64) *ve
 	if head.broad != broad || mask>>(head.topPolicy&63)&1 == 0 || len(entries) > 0 {
 		number, _ = resolve(narrow, broad, entries, mask)
 	}
+	return t.reason(number)
+}
+
+func (t *table) reason(number uint32) *verdict.Reason {
 	if number == 0 {
 		return nil
 	}
@@ -179,7 +194,8 @@ func (n *node) rank(mask uint64) (rank uint64, policy int) {
 		rank, mask = 0, stricter
 	}
 	policy = bits.TrailingZeros64(mask)
-	return rank | uint64(n.standing)<<6 | uint64(policy), policy
+	isDefault := uint64(uint16(n.depth) >> 15)
+	return rank | isDefault<<6 | uint64(policy), policy
 }
 
 // reason returns the number of a policy's reason.

@@ -15,25 +15,26 @@ import (
 )
 
 var (
-	questionFlags = []string{"tool", "bind", "url", "host", "model", "code"}
-	detailFlags   = []string{"args", "address", "data", "seconds", "memory-mb", "explain"}
+	questionFlags = []string{"tool", "bind", "url", "host", "model", "code", "start"}
+	detailFlags   = []string{"args", "context", "cwd", "root", "home", "attempt", "address", "data", "seconds", "memory-mb", "explain"}
 )
 
 type decider struct {
 	asker
 	out *printer
 
-	request policy.Request
-	args    string
-	code    bool
-	limits  code.Limits
-	explain bool
+	request       policy.Request
+	args, context string
+	code, start   bool
+	attempt       policy.Attempt
+	limits        code.Limits
+	explain       bool
 }
 
 func decideCommand(out *printer) *cobra.Command {
 	d := decider{out: out}
 	cmd := &cobra.Command{
-		Use:   "decide -p PATH... (--tool NAME | --bind NAME | --url URL | --host HOST | --model ID | --code | --json)",
+		Use:   "decide -p PATH... (--tool NAME | --bind NAME | --url URL | --host HOST | --model ID | --code | --start | --json)",
 		Short: "Decide one request, or a stream of them in JSON",
 		Long: `Decide one request, and quote the line that decided it.
 The exit status is 0 for allow, 1 for deny and 3 for ask.
@@ -49,6 +50,10 @@ and write one decision a line.`,
 	flags := cmd.Flags()
 	flags.StringVar(&d.request.Tool, "tool", "", "decide a call of this tool")
 	flags.StringVar(&d.args, "args", "", "the call's arguments, as JSON")
+	flags.StringVar(&d.context, "context", "", "the host's attributes for conditions, as JSON")
+	flags.StringVar(&d.request.Cwd, "cwd", "", "the folder that the call's relative paths begin at")
+	flags.StringVar(&d.request.Root, "root", "", "the project's folder; --cwd if left out")
+	flags.StringVar(&d.request.Home, "home", "", "the folder that ~ stands for")
 	flags.StringVar(&d.request.Bind, "bind", "", "give the loosest answer under this tool, group or kind")
 	flags.StringVar(&d.request.URL, "url", "", "decide this URL")
 	flags.StringVar(&d.request.Host, "host", "", "decide this host, with an optional port")
@@ -58,6 +63,8 @@ and write one decision a line.`,
 	flags.BoolVar(&d.code, "code", false, "decide whether code may run")
 	flags.IntVar(&d.limits.Seconds, "seconds", 0, "the time that the code asks for")
 	flags.IntVar(&d.limits.MemoryMB, "memory-mb", 0, "the memory that the code asks for")
+	flags.BoolVar(&d.start, "start", false, "decide whether the agent may start")
+	flags.IntVar(&d.attempt.Attempt, "attempt", 1, "which attempt to start this is")
 	flags.BoolVar(&d.explain, "explain", false, "show what each policy said")
 	flags.BoolVar(&d.asJSON, "json", false, "write JSON; with no question, read requests too")
 	return cmd
@@ -73,6 +80,8 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 		return errors.New("ask exactly one of --" + strings.Join(questionFlags, ", --") + ", or stream requests with --json")
 	case !d.code && countGiven(cmd, "seconds", "memory-mb") > 0:
 		return errors.New("--seconds and --memory-mb go only with --code")
+	case !d.start && countGiven(cmd, "attempt") > 0:
+		return errors.New("--attempt goes only with --start")
 	}
 	set, err := d.load(paths)
 	if err != nil {
@@ -85,6 +94,12 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 	d.request.Subject = d.subject
 	if d.args != "" {
 		d.request.Args = json.RawMessage(d.args)
+	}
+	if d.context != "" {
+		d.request.Context = json.RawMessage(d.context)
+	}
+	if d.start {
+		d.request.Start = &d.attempt
 	}
 	if d.code {
 		d.request.Code = &d.limits

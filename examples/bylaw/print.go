@@ -78,6 +78,13 @@ func (p *printer) decision(a policy.Answer) {
 	if a.Limits != nil {
 		p.printf("%slimits: %s\n", indent, describeLimits(a.Limits))
 	}
+	if a.Start != nil {
+		for _, line := range [][2]string{{"level", string(a.Start.Level)}, {"next", string(a.Start.Next)}, {"unenforced", strings.Join(a.Start.Unenforced, ", ")}} {
+			if line[1] != "" {
+				p.printf("%s%s: %s\n", indent, line[0], line[1])
+			}
+		}
+	}
 	p.cause(a.Decision)
 	for _, trial := range a.Monitored() {
 		p.printf("%sif enforced, %s: %s\n", indent, p.word(trial.Effect.String(), 0), trial.Message())

@@ -33,27 +33,41 @@ func toolsCommand(out *printer) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools -p PATH...",
 		Short: "List every known tool with its effect, for a subject",
-		Long:  "List the tools of the deployment's servers, and those that the subject's policies name in full.",
+		Long:  "List the tools of the deployment's servers and of the subject's agent, and those that its rules name in full,\nwith the layer that set each effect and whether the user could loosen it.",
 	}
 	return tableCommand(cmd, func(view policy.View, asJSON bool) error {
-		table := [][]string{{"TOOL", "EFFECT", "POLICY", "RULE", "SOURCE", "CODE"}}
+		table := [][]string{{"TOOL", "EFFECT", "CALLS", "SET BY", "USER CAN", "POLICY", "RULE", "SOURCE", "CODE"}}
 		for _, name := range view.KnownTools() {
-			d := view.Bind(name)
+			p := view.Permission(name)
+			d, calls, userCan := p.Decision, "", ""
 			if asJSON {
-				out.json(struct {
-					Tool     string         `json:"tool"`
-					Decision jsontext.Value `json:",embed"`
-				}{name, d.AppendJSON(nil)})
+				out.json(toolJSON{name, d.SetBy(), new(p.CanLoosen()), p.Conditional, d.AppendJSON(nil)})
 			}
-			table = append(table, []string{name, d.Effect.String(), d.Policy(), d.Rule(), d.Source().String(), unusualCode(d)})
+			if p.Conditional {
+				calls = "by arguments"
+			}
+			if p.CanLoosen() {
+				userCan = "loosen to " + p.Loosest.String()
+			}
+			table = append(table, []string{
+				name, d.Effect.String(), calls, string(d.SetBy()), userCan, d.Policy(), d.Rule(), d.Source().String(), unusualCode(d),
+			})
 		}
 		return showTable(cmd, out, table, asJSON, `no tool is known for this subject; list a server's "tools" in the deployment`)
 	})
 }
 
+type toolJSON struct {
+	Tool        string         `json:"tool"`
+	SetBy       verdict.Author `json:"set_by"`
+	CanLoosen   *bool          `json:"can_loosen"`
+	Conditional bool           `json:"conditional"`
+	Decision    jsontext.Value `json:",embed"`
+}
+
 // unusualCode gives a code only where the effect and the rule do not explain a row.
 func unusualCode(d verdict.Decision) string {
-	if d.Code() == verdict.ToolForbidden || d.Code() == verdict.ApprovalRequired {
+	if d.Code() == verdict.ToolForbidden || d.Code() == verdict.ToolBlocked || d.Code() == verdict.ApprovalRequired {
 		return ""
 	}
 	return string(d.Code())

@@ -51,6 +51,9 @@ func (d Decision) Target() string { return d.target }
 // Policy is the name of the document that decided, if one did.
 func (d Decision) Policy() string { return d.origin().Policy }
 
+// SetBy is the layer that decided a tool, or empty where no rule did.
+func (d Decision) SetBy() Author { return d.origin().Author }
+
 // Rule is the deciding tool rule as written, or the deciding setting's key,
 // such as "egress.allowed_hosts".
 func (d Decision) Rule() string {
@@ -76,8 +79,13 @@ func (d Decision) Message() string {
 		return undecided.Explain(Facts{})
 	}
 	message := d.reason.origin.Explain(Facts{Target: d.target, Detail: d.detail, Entry: d.reason.entry})
-	if note := d.reason.note(); note != "" {
-		return message + ": " + note
+	if extra := d.reason.extra; extra != nil {
+		if extra.remark != "" {
+			message += " (" + extra.remark + ")"
+		}
+		if extra.note != "" {
+			message += ": " + extra.note
+		}
 	}
 	return message
 }

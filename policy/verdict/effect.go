@@ -56,16 +56,21 @@ type Code string
 
 // The codes of decisions.
 const (
-	InvalidRequest      Code = "invalid_request"
-	NoPolicy            Code = "no_policy"
-	ToolForbidden       Code = "policy_tool_forbidden"
-	ApprovalRequired    Code = "approval_required"
-	SkillCannotAsk      Code = "skill_cannot_ask"
-	EgressBannedURL     Code = "egress_banned_url"
-	EgressHostDenied    Code = "egress_host_denied"
-	EgressAddressDenied Code = "egress_address_denied"
-	CodeDisabled        Code = "code_disabled"
-	ModelDenied         Code = "policy_denied"
+	InvalidRequest         Code = "invalid_request"
+	NoPolicy               Code = "no_policy"
+	ToolForbidden          Code = "policy_tool_forbidden"
+	ApprovalRequired       Code = "approval_required"
+	SkillCannotAsk         Code = "skill_cannot_ask"
+	ToolBlocked            Code = "tool_blocked"
+	ToolUndeclared         Code = "tool_undeclared"
+	EgressCapabilityDenied Code = "egress_capability_denied"
+	RulesUnreadable        Code = "rules_unreadable"
+	NotCertified           Code = "not_certified"
+	EgressBannedURL        Code = "egress_banned_url"
+	EgressHostDenied       Code = "egress_host_denied"
+	EgressAddressDenied    Code = "egress_address_denied"
+	CodeDisabled           Code = "code_disabled"
+	ModelDenied            Code = "policy_denied"
 )
 
 // AboveCeiling is the code of a [Problem]: a limit is above the deployment's.

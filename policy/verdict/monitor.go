@@ -44,7 +44,10 @@ func (r *Reason) with(trial *Reason) *Reason {
 		return known
 	}
 	paired := *r
-	paired.extra = &extra{note: r.note(), before: r, trial: trial}
+	paired.extra = &extra{before: r, trial: trial}
+	if r.extra != nil {
+		paired.extra.note, paired.extra.remark = r.extra.note, r.extra.remark
+	}
 	slot.Store(&paired)
 	return &paired
 }

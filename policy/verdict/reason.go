@@ -11,8 +11,22 @@ const (
 	Written Standing = iota
 	// Default is what a policy says of everything that it does not name.
 	Default
+	// Preferred is a preference, or an agent's own default.
+	Preferred
 	// Implied is an answer that no line gives by itself.
 	Implied
+)
+
+// Author is the layer that set a tool's effect.
+type Author string
+
+// The layers, in the order in which they count.
+const (
+	ByPolicy Author = "policy"
+	ByUser   Author = "user"
+	ByAdmin  Author = "admin"
+	ByAgent  Author = "agent"
+	BuiltIn  Author = "builtin"
 )
 
 // Origin is what the rules of one list or setting have in common.
@@ -20,6 +34,7 @@ type Origin struct {
 	Effect   Effect
 	Standing Standing
 	Code     Code
+	Author   Author
 	Policy   string
 	File     string
 	// Setting is the key that decisions give as their rule. Where it is empty,
@@ -48,7 +63,7 @@ type Reason struct {
 }
 
 type extra struct {
-	note string
+	note, remark string
 	// A trial makes this the reason before, with a monitor policy's noted on it.
 	before, trial *Reason
 }
@@ -91,6 +106,19 @@ func (r *Reason) Decide(target string, detail uint32) Decision {
 
 // Effect returns the effect of the reason's decisions.
 func (r *Reason) Effect() Effect { return r.origin.Effect }
+
+// Remarking returns the reason with a remark at the end of its message.
+func (r *Reason) Remarking(remark string) *Reason {
+	remarked := *r
+	remarked.extra = &extra{note: r.note(), remark: remark}
+	return &remarked
+}
+
+// As returns a reason that points at the same rule, and answers by another origin.
+func (r *Reason) As(o Origin) *Reason {
+	o.Policy, o.File, o.Setting = r.origin.Policy, r.origin.File, r.origin.Setting
+	return new(o.Reason(r.entry, Position{Line: int(r.line), Column: int(r.column)}, ""))
+}
 
 // Entry returns the rule as written.
 func (r *Reason) Entry() string { return r.entry }

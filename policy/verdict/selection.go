@@ -23,13 +23,45 @@ type Selection struct {
 	Tenant string
 	// Refusal, when set, answers every request that is well formed.
 	Refusal *Reason
-	Run     Run
+	// Agency is nil where there is nothing more to say of the subject.
+	Agency *Agency
+	Run    Run
 
 	// Nearly every subject fits the array, and so allocates nothing more.
 	count uint8
 	few   [3]Layer
 	many  *[]Layer
 }
+
+// Agency is what a [Selection] holds beyond policies.
+type Agency struct {
+	// Agent is the number of the agent's document, or NoAgent.
+	Agent int
+	// Preferences holds at most MaxPreferences numbers, in the order they count in.
+	Preferences []int
+	Capability  string
+	// Subject is set only where a condition reads it.
+	Subject *Subject
+}
+
+// NoAgent is the [Agency] of a subject with no agent document.
+const NoAgent = -1
+
+// MaxPreferences is how many can apply at once: the user's and the admin's, each
+// for the tenant and in common.
+const MaxPreferences = 4
+
+// FirstAgency selects the first of some agents and preferences, for an index that
+// is used alone. It returns nil if there are none.
+func FirstAgency(agents, preferences int) *Agency {
+	if agents == 0 && preferences == 0 {
+		return nil
+	}
+	return &Agency{Agent: min(agents, 1) - 1, Preferences: []int{0, 1, 2, 3}[:min(preferences, MaxPreferences)]}
+}
+
+// HasAgent reports whether the subject has an agent document. The Agency may be nil.
+func (a *Agency) HasAgent() bool { return a != nil && a.Agent != NoAgent }
 
 // All selects the first n policies, all enforced.
 func All(n int) *Selection {

@@ -1,0 +1,187 @@
+// Package cond compiles and evaluates the CEL of a rule's "when". It is the only
+// package that imports CEL.
+package cond
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+
+	"github.com/bylaw/bylaw/internal/args"
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+// The limits on a condition. A unit of cost is about one step of a loop.
+const (
+	MaxSize = 8 << 10
+	MaxCost = 250_000
+)
+
+// Condition is a compiled condition. It is safe for concurrent use.
+type Condition struct {
+	source  string
+	program cel.Program
+	// ReadsSubject is set when the condition needs [Input.Subject].
+	ReadsSubject bool
+}
+
+var environment = sync.OnceValue(func() *cel.Env {
+	document := cel.MapType(cel.StringType, cel.DynType)
+	registry, err := types.NewRegistry()
+	if err != nil {
+		panic(err)
+	}
+	env, err := cel.NewEnv(
+		cel.CustomTypeProvider(provider{registry}),
+		cel.Variable("args", document), cel.Variable("context", document),
+		cel.Variable("subject", cel.ObjectType(subjectType)), cel.Variable("tool", cel.ObjectType(toolType)),
+		cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(MaxSize), cel.ParserRecursionLimit(100),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+		textMethod("lowerAscii", fold.Lower), textMethod("trim", strings.TrimSpace),
+	)
+	if err != nil {
+		panic(err) // the declarations are fixed
+	}
+	return env
+})
+
+func textMethod(name string, change func(string) string) cel.EnvOption {
+	return cel.Function(name, cel.MemberOverload("string_"+name, []*cel.Type{cel.StringType}, cel.StringType,
+		cel.UnaryBinding(func(s ref.Val) ref.Val { return types.String(change(string(s.(types.String)))) })))
+}
+
+// Compile checks a condition. The error ends a sentence that begins with "when".
+func Compile(source string) (*Condition, error) {
+	checked, issues := environment().Compile(source)
+	if issues.Err() != nil {
+		return nil, describeIssue(issues.Errors()[0])
+	}
+	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
+		return nil, fmt.Errorf("gives a %s, but must be boolean; compare it with something", checked.OutputType())
+	}
+	c := &Condition{source: source}
+	var unbounded bool
+	var err error
+	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		c.ReadsSubject = c.ReadsSubject || e.AsIdent() == "subject"
+		unbounded = unbounded || mayOutgrowInput(e)
+		if err == nil {
+			err = checkToolCase(e)
+		}
+	}))
+	if err != nil {
+		return nil, err
+	}
+	options := []cel.ProgramOption{cel.CustomDecoratorV2(compareStrictly), cel.EvalOptions(cel.OptOptimize)}
+	// Counting cost makes a condition several times slower, so only those pay
+	// for it whose work is not bounded by the size of the arguments.
+	if unbounded {
+		options = append(options, cel.CostTracking(searchCost{}), cel.CostLimit(MaxCost))
+	}
+	if c.program, err = environment().Program(checked, options...); err != nil {
+		return nil, errors.New("does not compile: " + text.Line(err.Error()))
+	}
+	return c, nil
+}
+
+func describeIssue(issue *cel.Error) error {
+	message := text.Line(strings.TrimSuffix(issue.Message, " (in container '')"))
+	if name, ok := strings.CutPrefix(message, "undefined field '"); ok {
+		message += text.Suggest(strings.TrimSuffix(name, "'"), fieldNames)
+	} else if name, ok := strings.CutPrefix(message, "undeclared reference to '"); ok {
+		message += text.Suggest(strings.TrimSuffix(name, "'"), []string{"args", "context", "subject", "tool"})
+	}
+	return fmt.Errorf("does not compile, at its character %d: %.400s", max(0, issue.Location.Column())+1, message)
+}
+
+func mayOutgrowInput(e ast.Expr) bool {
+	if e.Kind() != ast.CallKind {
+		return e.Kind() == ast.ComprehensionKind
+	}
+	call := e.AsCall()
+	switch call.FunctionName() {
+	case operators.Add:
+		return true
+	case overloads.Matches:
+		return call.Args()[len(call.Args())-1].Kind() != ast.LiteralKind
+	}
+	return false
+}
+
+// checkToolCase refuses a comparison that could never hold, since the parts of
+// a tool's name are given in lower case.
+func checkToolCase(e ast.Expr) error {
+	if e.Kind() != ast.CallKind || e.AsCall().FunctionName() == overloads.Matches {
+		return nil
+	}
+	operands := e.AsCall().Args()
+	if e.AsCall().IsMemberFunction() {
+		operands = append([]ast.Expr{e.AsCall().Target()}, operands...)
+	}
+	var aboutTool bool
+	var capitals string
+	for _, operand := range operands {
+		aboutTool = aboutTool || operand.Kind() == ast.SelectKind && operand.AsSelect().Operand().AsIdent() == "tool"
+		for _, item := range append([]ast.Expr{operand}, operand.AsList().Elements()...) {
+			if literal, ok := item.AsLiteral().(types.String); ok && fold.Lower(string(literal)) != string(literal) {
+				capitals = string(literal)
+			}
+		}
+	}
+	if aboutTool && capitals != "" {
+		return fmt.Errorf("sees a tool's name in lower case; write %s", text.Quote(fold.Lower(capitals)))
+	}
+	return nil
+}
+
+// Eval returns whether the condition holds, or why that cannot be told. The error
+// names no argument's value.
+func (c *Condition) Eval(in *Input) (bool, error) {
+	value, _, err := c.program.Eval(in)
+	if err != nil {
+		return false, c.describe(err)
+	}
+	holds, ok := value.(types.Bool)
+	if !ok {
+		return false, errors.New("its result is not true or false")
+	}
+	return bool(holds), nil
+}
+
+// describe puts CEL's errors, which may quote values, into words that do not.
+func (c *Condition) describe(err error) error {
+	if safe, ok := errors.AsType[args.Error](err); ok {
+		return safe
+	}
+	if key, ok := errors.AsType[ambiguousKey](err); ok {
+		return errors.New(c.mention(string(key)) + " " + args.ErrAmbiguous.Error())
+	}
+	if _, ok := errors.AsType[interpreter.EvalCancelledError](err); ok {
+		return errors.New("it is over its cost limit")
+	}
+	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
+		return errors.New(c.mention(key) + " is missing")
+	}
+	if strings.HasPrefix(err.Error(), "no such overload") {
+		return errors.New("a value " + args.ErrType.Error())
+	}
+	return errors.New("a value is out of range, or cannot be converted")
+}
+
+// mention names a key only if the condition's author wrote it.
+func (c *Condition) mention(key string) string {
+	if key != "" && strings.Contains(c.source, key) {
+		return "the key " + text.Quote(key)
+	}
+	return "a key"
+}

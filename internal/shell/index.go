@@ -1,0 +1,86 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// Index narrows many rules down to those that could match a command. Each rule is
+// added with a number of the caller's. The zero value is empty.
+type Index struct {
+	byProgram map[string]*programRules
+	// anyProgram lists the rules with a "*" in their program's name.
+	anyProgram []int
+	all        []int
+}
+
+type programRules struct {
+	// byWord lists a rule under one word that a command must have to match it.
+	byWord      map[string][]int
+	others, all []int
+}
+
+// Add indexes a rule.
+func (x *Index) Add(r *Rule, number int) {
+	x.all = append(x.all, number)
+	if strings.Contains(r.program, hole) {
+		x.anyProgram = append(x.anyProgram, number)
+		return
+	}
+	if x.byProgram == nil {
+		x.byProgram = map[string]*programRules{}
+	}
+	rules := x.byProgram[r.program]
+	if rules == nil {
+		rules = &programRules{byWord: map[string][]int{}}
+		x.byProgram[r.program] = rules
+	}
+	rules.all = append(rules.all, number)
+	keys := slices.DeleteFunc(slices.Concat(r.ordered, r.anywhere), func(w string) bool { return strings.ContainsAny(w, hole+"=") })
+	if len(keys) == 0 {
+		rules.others = append(rules.others, number)
+		return
+	}
+	// The least shared word keeps the lists short.
+	key := slices.MinFunc(keys, func(a, b string) int { return len(rules.byWord[a]) - len(rules.byWord[b]) })
+	rules.byWord[key] = append(rules.byWord[key], number)
+}
+
+// Candidates appends the numbers of the rules that could admit or catch a
+// command, in order and once each.
+func (x *Index) Candidates(c *Command, numbers []int) []int {
+	numbers = append(numbers, x.anyProgram...)
+	if c.words != nil {
+		numbers = x.candidates(c.words, numbers)
+	}
+	for _, words := range c.wrapped {
+		if numbers = x.candidates(words, numbers); len(numbers) > 2*len(x.all) {
+			return append(numbers[:0], x.all...)
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
+func (x *Index) candidates(words []word, numbers []int) []int {
+	program := words[0].base()
+	if program.shape != literal {
+		return append(numbers, x.all...)
+	}
+	rules := x.byProgram[program.text]
+	if rules == nil {
+		return numbers
+	}
+	before := len(numbers)
+	numbers = append(numbers, rules.others...)
+	for _, w := range words[1:] {
+		if w.shape != literal || len(numbers)-before > len(rules.all) {
+			return append(numbers[:before], rules.all...)
+		}
+		name, value, hasValue := strings.Cut(w.text, "=")
+		if numbers = append(numbers, rules.byWord[name]...); hasValue {
+			numbers = append(numbers, rules.byWord[value]...)
+		}
+	}
+	return numbers
+}

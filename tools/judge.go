@@ -1,0 +1,393 @@
+package tools
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/bylaw/bylaw/internal/cond"
+	"github.com/bylaw/bylaw/internal/maybe"
+	"github.com/bylaw/bylaw/internal/paths"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// document is the rules of one policy or preference that name a tool.
+type document struct {
+	table         *table
+	number        int // within the table
+	narrow, broad *node
+	entries       []*node
+}
+
+// maxDocuments is how many can stand in line for one answer: four layers of
+// preferences, the agent's document and the built-in defaults.
+const maxDocuments = 6
+
+// judge decides a call by conditional rules.
+//
+// Each command, path or host of the call has an outcome: the rules that hold for
+// it. A rule that holds stands in for the plain one of its pattern, and the
+// strictest answer over all the outcomes wins.
+type judge struct {
+	binding bool // there are no arguments, and the loosest answer is wanted
+	in      cond.Input
+	folders paths.Folders
+
+	// read holds the values of each input, so that a line is parsed once.
+	read   []readInput
+	values []value
+	whens  map[*cond.Condition]evaluated
+	doubts []doubt
+
+	documents []document
+	sites     []site
+	// The rest is room that one call leaves for the next.
+	all, own, product []outcome
+	numbers           []int
+	chain             []node
+}
+
+type readInput struct {
+	input
+	from, to int
+}
+
+type evaluated struct {
+	truth maybe.Truth
+	err   error
+}
+
+// doubt is why a rule could not be evaluated.
+type doubt struct {
+	reason *verdict.Reason
+	why    error
+}
+
+// site is a pattern for which a document has conditional rules.
+type site struct {
+	*guards
+	document int
+	node     *node
+	// held is the reason of the loosest rule that has held here; floors see to the rest.
+	held uint32
+}
+
+type outcome struct {
+	// held has a bit for each site. Any after the 64th only ever give floors.
+	held   uint64
+	floors [maxDocuments]*verdict.Reason
+}
+
+var judges = sync.Pool{New: func() any { return &judge{whens: map[*cond.Condition]evaluated{}} }}
+
+var nobody verdict.Subject
+
+// newJudge returns a judge of a call, or with none of a binding. The name is split.
+func newJudge(n *name, selection *verdict.Selection, call *Call) *judge {
+	j := judges.Get().(*judge)
+	if j.binding = call == nil; j.binding {
+		return j
+	}
+	j.in.Args.JSON, j.in.Args.Map = call.JSON, call.Args
+	j.in.Context.JSON, j.in.Context.Map = call.ContextJSON, call.Context
+	j.in.Kind, j.in.Group, j.in.Name, j.in.Subject = kinds[n.kind].word, n.group(), n.tool(), &nobody
+	if selection.Agency != nil && selection.Agency.Subject != nil {
+		j.in.Subject = selection.Agency.Subject
+	}
+	if call.Cwd != "" || call.Root != "" || call.Home != "" {
+		j.folders = paths.Folders{Cwd: call.Cwd, Root: call.Root, Home: call.Home}.Clean()
+	}
+	return j
+}
+
+// release drops what the judge holds of the call.
+func (j *judge) release() {
+	clear(j.values)
+	if len(j.whens) > 0 {
+		clear(j.whens)
+	}
+	j.in, j.folders = cond.Input{}, paths.Folders{}
+	j.read, j.values, j.doubts, j.documents = j.read[:0], j.values[:0], j.doubts[:0], j.documents[:0]
+	judges.Put(j)
+}
+
+// decide returns the answer of the first of the judge's documents that has one.
+func (j *judge) decide() (reason *verdict.Reason) {
+	j.findSites()
+	if j.binding {
+		return j.loosest()
+	}
+	j.all = append(j.all[:0], outcome{})
+	for i, s := range j.sites {
+		for _, g := range s.inputs {
+			if !slices.ContainsFunc(j.sites[:i], func(before site) bool { return before.find(g.input) != nil }) {
+				j.combine(j.outcomes(g.input))
+			}
+		}
+	}
+	for i := range j.all {
+		reason = reason.Or(j.answer(&j.all[i]))
+	}
+	return reason
+}
+
+func (j *judge) findSites() {
+	j.sites = j.sites[:0]
+	for i := range j.documents {
+		d := &j.documents[i]
+		add := func(n *node) {
+			if g := d.table.guardsAt(n, d.number); g != nil {
+				j.sites = append(j.sites, site{guards: g, document: i, node: n})
+			}
+		}
+		for _, n := range [...]*node{d.narrow, d.broad} {
+			for ; n != nil; n = n.up {
+				add(n)
+			}
+		}
+		for _, n := range d.entries {
+			add(n)
+		}
+	}
+}
+
+func (g *guards) find(in input) *inputGuards {
+	for _, own := range g.inputs {
+		if own.input == in {
+			return own
+		}
+	}
+	return nil
+}
+
+// outcomes returns the distinct outcomes of an input's values.
+func (j *judge) outcomes(in input) []outcome {
+	j.own = j.own[:0]
+	values := j.valuesOf(in)
+	for i := range values {
+		v := &values[i]
+		var o outcome
+		for number := range j.sites {
+			if g := j.sites[number].find(in); g != nil {
+				j.try(g, number, v, &o)
+			}
+		}
+		if v.command == nil || !v.command.Incidental || o.floors != (outcome{}).floors {
+			j.own = addOutcome(j.own, &o)
+		}
+	}
+	return j.own
+}
+
+var noValue [1]value
+
+func (j *judge) valuesOf(in input) []value {
+	if in.kind == noInput {
+		return noValue[:]
+	}
+	for _, r := range j.read {
+		if r.input == in {
+			return j.values[r.from:r.to]
+		}
+	}
+	from := len(j.values)
+	if object, err := j.in.Args.Object(); err != nil {
+		j.values = append(j.values, value{err: err})
+	} else {
+		j.values = in.read(object, j.folders, j.values)
+	}
+	j.read = append(j.read, readInput{in, from, len(j.values)})
+	return j.values[from:]
+}
+
+func (j *judge) try(g *inputGuards, site int, v *value, o *outcome) {
+	if v.command == nil {
+		for i := range g.list {
+			j.tryGuard(&g.list[i], site, v, o)
+		}
+		return
+	}
+	j.numbers = g.commands.Candidates(v.command, j.numbers[:0])
+	for _, i := range j.numbers {
+		j.tryGuard(&g.list[i], site, v, o)
+	}
+}
+
+func (j *judge) tryGuard(g *guard, number int, v *value, o *outcome) {
+	s := &j.sites[number]
+	reasons, bit := j.documents[s.document].table.reasons, uint64(1)<<number
+	if !g.wide() && o.held&bit != 0 && reasons[s.held].Effect() == verdict.Allow {
+		return
+	}
+	truth, why := maybe.Yes, error(nil)
+	if g.target != nil {
+		truth, why = g.match(v, j.folders)
+	}
+	if g.when != nil && truth != maybe.No {
+		if when := j.evaluate(g); when.truth < truth {
+			truth, why = when.truth, when.err
+		}
+	}
+	reason := &reasons[g.reason]
+	switch truth {
+	case maybe.No:
+		return
+	case maybe.Unknown:
+		if len(j.doubts) < 64 {
+			j.doubts = append(j.doubts, doubt{reason, why})
+		}
+	case maybe.Yes:
+		if o.held |= bit; s.held == 0 || reason.Effect() > reasons[s.held].Effect() {
+			s.held = g.reason
+		}
+	}
+	if g.wide() {
+		o.floors[s.document] = o.floors[s.document].Or(reason)
+	}
+}
+
+// wide reports whether the rule is an ask or a deny, which suspicion is enough for.
+func (c *condition) wide() bool { return c.effect != verdict.Allow }
+
+func (j *judge) evaluate(g *guard) evaluated {
+	// Only a rule with targets is tried more than once.
+	if g.target != nil {
+		if known, ok := j.whens[g.when]; ok {
+			return known
+		}
+	}
+	holds, err := g.when.Eval(&j.in)
+	result := evaluated{maybe.Of(holds), err}
+	if err != nil {
+		result.truth = maybe.Unknown
+	}
+	if g.target != nil {
+		j.whens[g.when] = result
+	}
+	return result
+}
+
+// maxOutcomes bounds the work on a call whose values all differ in their rules.
+const maxOutcomes = 64
+
+func addOutcome(list []outcome, o *outcome) []outcome {
+	switch {
+	case slices.Contains(list, *o):
+	case len(list) < maxOutcomes:
+		return append(list, *o)
+	default:
+		// Taking the worse of each part can only make the answer stricter.
+		last := &list[len(list)-1]
+		last.held &= o.held
+		last.addFloors(o)
+	}
+	return list
+}
+
+func (o *outcome) addFloors(other *outcome) {
+	for i, floor := range other.floors {
+		o.floors[i] = o.floors[i].Or(floor)
+	}
+}
+
+// combine pairs each outcome so far with each of another input's.
+func (j *judge) combine(others []outcome) {
+	j.product = j.product[:0]
+	for i := range j.all {
+		for k := range others {
+			both := j.all[i]
+			both.held |= others[k].held
+			both.addFloors(&others[k])
+			j.product = addOutcome(j.product, &both)
+		}
+	}
+	j.all, j.product = j.product, j.all
+}
+
+// answer returns what the first document with a rule says of an outcome, no
+// looser than the floors on the way there.
+func (j *judge) answer(o *outcome) (reason *verdict.Reason) {
+	for i := range j.documents {
+		reason = reason.Or(o.floors[i])
+		if own := j.resolve(i, o.held); own != nil {
+			return reason.Or(own)
+		}
+	}
+	return reason
+}
+
+// resolve decides by a copy of a document's chains, in which each rule that
+// holds has taken the place of its pattern's plain one.
+func (j *judge) resolve(number int, held uint64) *verdict.Reason {
+	d, bit := &j.documents[number], uint64(1)<<j.documents[number].number
+	if held == 0 {
+		return d.table.strictest(d.narrow, d.broad, d.entries, bit)
+	}
+	j.chain = j.chain[:0]
+	add := func(n *node) {
+		j.chain = append(j.chain, *n)
+		for i := range j.sites {
+			if s := &j.sites[i]; s.node == n && s.document == number && held>>i&1 != 0 {
+				j.chain[len(j.chain)-1] = node{all: bit, first: s.held, depth: n.depth}
+			}
+		}
+	}
+	for n := d.broad; n != nil; n = n.up {
+		add(n)
+	}
+	narrowStart := len(j.chain)
+	for n := d.narrow; n != nil; n = n.up {
+		add(n)
+	}
+	entriesStart := len(j.chain)
+	for _, n := range d.entries {
+		add(n)
+	}
+	entries := make([]*node, 0, 2)
+	for i := range j.chain[entriesStart:] {
+		entries = append(entries, &j.chain[entriesStart+i])
+	}
+	winner, _ := resolve(linked(j.chain[narrowStart:entriesStart]), linked(j.chain[:narrowStart]), entries, bit)
+	return d.table.reason(winner)
+}
+
+func linked(nodes []node) (head *node) {
+	for i := len(nodes) - 1; i >= 0; i-- {
+		nodes[i].up, head = head, &nodes[i]
+	}
+	return head
+}
+
+// loosest lets every allow hold, and then every ask too, which may lift a deny.
+func (j *judge) loosest() *verdict.Reason {
+	var allows, asks outcome
+	for i := range j.sites {
+		s := &j.sites[i]
+		if s.held = s.first[verdict.Allow]; s.held != 0 {
+			allows.held |= 1 << i
+		} else if s.held = s.first[verdict.Ask]; s.held != 0 {
+			asks.held |= 1 << i
+			asks.floors[s.document] = &j.documents[s.document].table.reasons[s.held]
+		}
+	}
+	asks.held |= allows.held
+	reason := j.answer(&allows)
+	if other := j.answer(&asks); reason != nil && other.Effect() > reason.Effect() {
+		return other
+	}
+	return reason
+}
+
+// explain adds to a refusal what could not be evaluated: the rule itself, or an
+// allow that might have held.
+func (j *judge) explain(reason *verdict.Reason) *verdict.Reason {
+	if reason == nil || reason.Effect() == verdict.Allow {
+		return reason
+	}
+	if i := slices.IndexFunc(j.doubts, func(d doubt) bool { return d.reason == reason }); i >= 0 {
+		return reason.Remarking("the rule cannot be evaluated: " + j.doubts[i].why.Error())
+	}
+	if i := slices.IndexFunc(j.doubts, func(d doubt) bool { return d.reason.Effect() == verdict.Allow }); i >= 0 {
+		return reason.Remarking("an allow for " + j.doubts[i].reason.Entry() + " cannot be evaluated: " + j.doubts[i].why.Error())
+	}
+	return reason
+}
