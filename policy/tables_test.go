@@ -31,7 +31,7 @@ func tables(t *testing.T) []string {
 }
 
 func TestDecisionTables(t *testing.T) {
-	for _, path := range append(tables(t), "../examples/policies") {
+	for _, path := range append(tables(t), "../examples/policies", "../examples/coding-agent", "../examples/assistant") {
 		t.Run(filepath.Base(path), func(t *testing.T) { policytest.Run(t, path) })
 	}
 }

@@ -75,7 +75,7 @@ func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) ve
 			return selection.Refusal.Decide(tool, 0)
 		}
 	}
-	if selection.Agency != nil || mayHaveDefault(tool) {
+	if selection.Agency == nil && mayHaveDefault(tool) || selection.Agency != nil && x.mayPrefer(selection.Agency, tool) {
 		reason = reason.Or(x.prefer(&q, selection, call))
 	}
 	if monitors != 0 {

@@ -119,11 +119,10 @@ type preferences struct {
 }
 
 func startBit(name string) uint64 {
-	const length = 8
-	if len(name) < length {
+	if len(name) < 8 {
 		return ^uint64(0)
 	}
-	return 1 << (fold.Hash(name[:length]) % 64)
+	return 1 << (fold.Start(name) >> 58)
 }
 
 func (c *compiler) preferences(all []Preferences, agents []Agent) *preferences {
@@ -156,6 +155,18 @@ func (c *compiler) preferences(all []Preferences, agents []Agent) *preferences {
 		p.agentTables = append(p.agentTables, r.build())
 	}
 	return p
+}
+
+// mayPrefer reports whether any document of an agency may name a tool.
+func (p *preferences) mayPrefer(agency *verdict.Agency, tool string) bool {
+	if p == nil {
+		return false
+	}
+	var starts uint64
+	for _, number := range agency.Preferences {
+		starts |= p.starts[number]
+	}
+	return starts&startBit(tool) != 0 || mayHaveDefault(tool)
 }
 
 // mayHaveDefault tells the built-in and capability tools from the rest, cheaply.

@@ -69,6 +69,9 @@ func Hash(s string) uint32 {
 	return uint32(mix(a^b, c^seedB))
 }
 
+// Start hashes the first eight bytes of s, into its high bits.
+func Start(s string) uint64 { return (word(s, 0) | 0x20*ones) * 0x9e3779b97f4a7c15 }
+
 // Equal reports whether two texts differ in ASCII case at most.
 func Equal(a, b string) bool {
 	n := len(a)
