@@ -105,7 +105,9 @@ func (j *judge) release() {
 	if len(j.whens) > 0 {
 		clear(j.whens)
 	}
-	j.in, j.folders = cond.Input{}, paths.Folders{}
+	j.in.Args.Reset()
+	j.in.Context.Reset()
+	j.folders = paths.Folders{}
 	j.read, j.values, j.doubts, j.documents = j.read[:0], j.values[:0], j.doubts[:0], j.documents[:0]
 	judges.Put(j)
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -63,15 +62,19 @@ func (v Value) Text() string {
 	if v.raw[0] != '"' {
 		return string(v.raw)
 	}
-	return string(unquote(v.raw))
+	if bytes.IndexByte(v.raw, '\\') < 0 {
+		return string(v.raw[1 : len(v.raw)-1])
+	}
+	var room [256]byte
+	content, _ := jsontext.AppendUnquote(room[:0], v.raw) // it has been scanned
+	return string(content)
 }
 
 func unquote(raw []byte) []byte {
 	if bytes.IndexByte(raw, '\\') < 0 {
 		return raw[1 : len(raw)-1]
 	}
-	content, _ := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw) // it has been scanned
-	return content
+	return []byte(Value{raw: raw}.Text())
 }
 
 // Items returns the items of an array.
@@ -114,29 +117,44 @@ type member struct {
 
 // Object returns the members of an object.
 func (v Value) Object() (*Object, error) {
-	o := &Object{members: make([]member, 0, 8), depth: v.depth + 1, bytes: len(v.raw)}
-	return o, v.scan(func(name, raw []byte) { o.members = append(o.members, member{unquote(name), raw}) })
+	o := &Object{}
+	return o, o.split(v)
 }
 
-// Read splits arguments that came as JSON or as a map. Having none is having no members.
-func Read(raw []byte, from map[string]any) (*Object, error) {
+func (o *Object) split(v Value) error {
+	o.depth, o.bytes = v.depth+1, len(v.raw)
+	return v.scan(func(name, raw []byte) { o.members = append(o.members, member{unquote(name), raw}) })
+}
+
+// Read fills an empty object with arguments that came as JSON or as a map. Having
+// none is having no members.
+func (o *Object) Read(raw []byte, from map[string]any) error {
 	if len(raw) > MaxSize {
-		return nil, errTooLarge
+		return errTooLarge
 	}
-	switch raw = bytes.Trim(raw, " \t\r\n"); {
+	if len(raw) > 0 && (raw[0] != '{' || raw[len(raw)-1] != '}') {
+		raw = bytes.Trim(raw, " \t\r\n")
+	}
+	switch {
 	case len(raw) == 0 || string(raw) == "null":
 	case raw[0] == '{':
-		return Value{raw: raw}.Object()
+		return o.split(Value{raw: raw})
 	case jsontext.Value(raw).IsValid():
-		return nil, errNotObject
+		return errNotObject
 	default:
-		return nil, errNotJSON
+		return errNotJSON
 	}
-	o := &Object{members: make([]member, 0, len(from)), depth: 1, from: from}
-	for _, name := range slices.Sorted(maps.Keys(from)) {
+	o.depth, o.from = 1, from
+	for name := range from {
 		o.members = append(o.members, member{name: []byte(name)})
 	}
-	return o, nil
+	return nil
+}
+
+// Reset empties the object, and keeps its room for the next.
+func (o *Object) Reset() {
+	clear(o.members)
+	*o = Object{members: o.members[:0]}
 }
 
 // Len returns the number of members.

@@ -25,18 +25,25 @@ type Document struct {
 	JSON []byte
 	Map  map[string]any
 
-	read  object
-	err   error
-	ready bool
+	members args.Object
+	read    object
+	err     error
 }
 
 // Object returns the document's members.
 func (d *Document) Object() (*args.Object, error) {
-	if !d.ready {
-		d.read.Object, d.err = args.Read(d.JSON, d.Map)
-		d.ready = true
+	if d.read.Object == nil {
+		d.read.Object, d.err = &d.members, d.members.Read(d.JSON, d.Map)
 	}
 	return d.read.Object, d.err
+}
+
+// Reset empties the document, and keeps its room for the next.
+func (d *Document) Reset() {
+	if d.JSON, d.Map = nil, nil; d.read.Object != nil {
+		d.members.Reset()
+		d.read, d.err = object{}, nil
+	}
 }
 
 func (d *Document) value() ref.Val {
