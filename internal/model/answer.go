@@ -17,6 +17,8 @@ type Answer struct {
 	Monitored []string
 	// Limits is set when code is allowed.
 	Limits *code.Limits
+	// Start is set for a start that reaches the gate. Its Unenforced is a sorted set.
+	Start *code.Start
 }
 
 // Ground is the code, policy and rule that a decision gives.
@@ -43,25 +45,23 @@ func refuse(why verdict.Code) Answer {
 	return Answer{Effect: verdict.Deny, Grounds: []Ground{{why, Any, Any}}}
 }
 
-// An opinion is what one rule or setting of one policy says.
+// An opinion is what one rule or setting of one document says.
 type opinion struct {
 	Ground
-	effect    verdict.Effect
-	byDefault bool
+	effect   verdict.Effect
+	standing int
 }
+
+// The standings, in the order in which a decision names equally strict opinions.
+const (
+	byRule = iota
+	byDefault
+	byPreference
+)
 
 // compare puts first the opinion that a decision names.
 func (a opinion) compare(b opinion) int {
-	switch {
-	case a.effect != b.effect:
-		return cmp.Compare(a.effect, b.effect)
-	case a.byDefault && !b.byDefault:
-		return 1
-	case b.byDefault && !a.byDefault:
-		return -1
-	default:
-		return cmp.Compare(a.Policy, b.Policy)
-	}
+	return cmp.Or(cmp.Compare(a.effect, b.effect), cmp.Compare(a.standing, b.standing), cmp.Compare(a.Policy, b.Policy))
 }
 
 // strictest joins the opinions of several policies. With none, it allows on the given ground.

@@ -1,7 +1,10 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // unnamed is a group or tool that no rule names. Its dot makes it an app's operation too.
@@ -13,27 +16,50 @@ func (s Set) bindActions(r policy.Request) (actions []action, ok bool) {
 		return nil, false
 	}
 	servers := s.catalogOf(r.Subject.Tenant)
-	book := s.rulebook(servers)
+	book := s.rulebook(r.Subject, servers)
 	if binding.isCatalogEntry() {
 		servers["newly added "+unnamed] = binding.entries
 	}
 	for _, call := range everyCall(binding, book, servers) {
 		if binding.contains(call) {
-			actions = append(actions, book.call(call))
+			actions = append(actions, book.luckiest(call)...)
 		}
 	}
 	return actions, true
+}
+
+// luckiest tries a call for an allow, and then for an ask.
+func (book rulebook) luckiest(call toolSet) []action {
+	forAllow := book.call(call, holdingFrom(verdict.Allow))
+	mayAsk := func(r toolRule) bool { return !r.isPlain() && r.effect == verdict.Ask && r.names.contains(call) }
+	if !slices.ContainsFunc(book.all, mayAsk) {
+		return []action{forAllow}
+	}
+	forAsk := book.call(call, holdingFrom(verdict.Ask))
+	return []action{forAllow, func(policies []policy.Policy) Answer {
+		// Fewer of the asks could hold to the same effect, and another rule be named.
+		answer := forAsk(policies)
+		for i, g := range answer.Grounds {
+			answer.Grounds[i] = Ground{g.Code, Any, Any}
+		}
+		return answer
+	}}
+}
+
+// holdingFrom lets the conditional rules hold that are at least as loose as an effect.
+func holdingFrom(effect verdict.Effect) func([]toolRule) []reading {
+	return func([]toolRule) []reading {
+		return []reading{func(rule toolRule) truth { return truthOf(rule.effect >= effect) }}
+	}
 }
 
 // everyCall lists calls of a binding's kind. Any call that it leaves out matches
 // the same rules as one that it lists.
 func everyCall(binding toolSet, book rulebook, servers catalog) (calls []toolSet) {
 	mentioned := []toolSet{binding}
-	for _, rules := range book {
-		for _, rule := range rules {
-			if rule.names.kind == binding.kind {
-				mentioned = append(mentioned, rule.names)
-			}
+	for _, rule := range book.all {
+		if rule.names.kind == binding.kind {
+			mentioned = append(mentioned, rule.names)
 		}
 	}
 

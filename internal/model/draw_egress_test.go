@@ -10,7 +10,7 @@ import (
 	"github.com/bylaw/bylaw/policy"
 )
 
-var egressTopic = topic{drawNetwork, drawEgressSection, drawEgressRequest}
+var egressTopic = topic{drawNetwork, drawEgressSection, drawAccess, drawEgressRequest}
 
 // These are data for decisions. Nothing resolves them or connects to them.
 var (

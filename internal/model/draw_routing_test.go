@@ -10,7 +10,7 @@ import (
 	"github.com/bylaw/bylaw/routing"
 )
 
-var routingTopic = topic{drawModels, drawRoutingSection, func(t *rapid.T, _ Set) policy.Request {
+var routingTopic = topic{drawModels, drawRoutingSection, nil, func(t *rapid.T, _ Set) policy.Request {
 	category := func(t *rapid.T) string { return anyCase(t, pick(t, categories...)) }
 	return policy.Request{Model: pick(t, modelIDs...), Data: several(t, 0, 2, category)}
 }}

@@ -20,7 +20,7 @@ func drawSubject(t *rapid.T) policy.Subject {
 	return policy.Subject{
 		Tenant:  pick(t, "acme", "acme", "globex", "", "Acme"),
 		Project: member(),
-		Agent:   member(),
+		Agent:   pick(t, "a", "b", "a", "b", "", "ab", "A"),
 		User:    member(),
 		Groups:  some(t, 0, 3, members...),
 		Via:     some(t, 0, 2, members...),

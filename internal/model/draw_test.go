@@ -29,6 +29,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// check tries a law beside the others, since drawing takes most of the time.
+func check(t *testing.T, law func(*rapid.T)) {
+	t.Helper()
+	t.Parallel()
+	rapid.Check(t, law)
+}
+
 func upTo(t *rapid.T, most int) int {
 	return rapid.IntRange(0, most).Draw(t, "number")
 }

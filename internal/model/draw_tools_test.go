@@ -11,13 +11,13 @@ import (
 )
 
 var (
-	toolTopic = topic{drawServers, drawToolSection, func(t *rapid.T, s Set) policy.Request {
+	toolTopic = topic{drawServers, drawToolSection, drawToolPreferences, func(t *rapid.T, s Set) policy.Request {
 		if oneIn(t, 16) {
 			return policy.Request{Tool: pick(t, slices.Concat(malformedNames, []string{"mcp", "mcp:git", "skill", "mcp_catalog:hub"})...)}
 		}
-		return policy.Request{Tool: anyCase(t, drawCall(t, s).String())}
+		return withArguments(t, anyCase(t, drawCall(t, s).String()))
 	}}
-	bindTopic = topic{drawServers, drawToolSection, func(t *rapid.T, s Set) policy.Request {
+	bindTopic = topic{drawServers, drawToolSection, drawToolPreferences, func(t *rapid.T, s Set) policy.Request {
 		if oneIn(t, 16) {
 			return policy.Request{Bind: pick(t, malformedNames...)}
 		}
@@ -28,8 +28,7 @@ var (
 )
 
 var (
-	// Capability tools are missing: they need an agent's document.
-	toolKinds = []string{"mcp", "mcp", "mcp", "skill", "mcp", "mcp", "skill", "app", "data_table", "swagger", "function", "builtin"}
+	toolKinds = []string{"mcp", "mcp", "mcp", "skill", "mcp", "mcp", "skill", "capability", "app", "data_table", "swagger", "function", "builtin"}
 	groups    = []string{"git", "github", "jira"}
 	slugs     = []string{"hub", "git"}
 
@@ -47,6 +46,8 @@ func toolWords(kind string) (whole, prefixes []string) {
 		return []string{"issue.get", "issue.get.all", "issues.get"}, []string{"issue.*", "issue*", "issue.get*"}
 	case "data_table":
 		return []string{"update", "upsert", "insert", "delete"}, []string{"up*", "update*"}
+	case "builtin":
+		return []string{"delegate_to_agent", "store_get", "get"}, []string{"del*", "store_*", "g*"}
 	default:
 		return []string{"get", "get_a", "del", "get/a b:c"}, []string{"get*", "g*", "get_*", "del*"}
 	}
@@ -67,8 +68,15 @@ func (a toolSet) String() string {
 // drawCall leans towards the kinds that the set has rules for.
 func drawCall(t *rapid.T, s Set) toolSet {
 	call := toolSet{kind: pick(t, toolKinds...), exact: true}
-	if rules := readToolRules(pick(t, s.Policies...).Tools, nil); len(rules) > 0 && !oneIn(t, 3) {
-		if rule := pick(t, rules...); !rule.isDefault() {
+	sections := []*tools.Rules{}
+	for _, p := range s.Policies {
+		sections = append(sections, p.Tools)
+	}
+	for _, p := range s.Preferences {
+		sections = append(sections, p.Tools)
+	}
+	if rules := readToolRules(pick(t, append(sections, nil)...), nil); len(rules) > 0 && !oneIn(t, 3) {
+		if rule := pick(t, rules...); rule.names.kind != "" {
 			call.kind = rule.names.kind
 		}
 	}
@@ -116,19 +124,28 @@ func drawRuleName(t *rapid.T, kind string) string {
 
 // drawToolRules draws well-formed rules, which may have a flaw between them.
 func drawToolRules(t *rapid.T) *tools.Rules {
-	kinds := some(t, 1, 2, toolKinds...)
-	list := func(kinds []string) []tools.Rule {
+	return drawRulesOf(t, some(t, 1, 2, toolKinds...)...)
+}
+
+func drawRulesOf(t *rapid.T, kinds ...string) *tools.Rules {
+	list := func(effect verdict.Effect, kinds []string) []tools.Rule {
 		if len(kinds) == 0 {
 			return nil
 		}
 		name := func(t *rapid.T) string { return anyCase(t, drawRuleName(t, pick(t, kinds...))) }
-		return several(t, 0, 3, func(t *rapid.T) tools.Rule { return tools.Rule{Tools: several(t, 1, 2, name)} })
+		return several(t, 0, 3, func(t *rapid.T) (rule tools.Rule) {
+			if oneIn(t, 6) {
+				rule = drawCondition(t, effect, 0)
+			}
+			rule.Tools = several(t, 1, 2, name)
+			return rule
+		})
 	}
 	rules := &tools.Rules{
 		Default: maybe(t, verdict.Allow, verdict.Ask, verdict.Deny),
-		Allow:   list(kinds),
-		Ask:     list(slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == "skill" })),
-		Deny:    list(kinds),
+		Allow:   list(verdict.Allow, kinds),
+		Ask:     list(verdict.Ask, slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return kind == "skill" })),
+		Deny:    list(verdict.Deny, kinds),
 	}
 	if rules.Allow == nil && oneIn(t, 4) {
 		rules.Allow = []tools.Rule{}
@@ -148,33 +165,10 @@ func drawCatalogRules(t *rapid.T) *tools.Rules {
 
 func drawToolSection(t *rapid.T, s Set, p *policy.Policy, mild bool) {
 	p.Tools = pick(t, drawToolRules, drawToolRules, drawToolRules, drawToolRules, drawCatalogRules)(t)
-	if mild {
-		p.Tools.Default = pick(t, nil, new(verdict.Allow))
-		p.Tools.Ask, p.Tools.Deny = without(p.Tools.Ask, isBroad), without(p.Tools.Deny, isBroad)
-	}
-
-	// Mending is cheaper than drawing again, and keeps the crowded policies.
-	contradictedIn := func(effect verdict.Effect) func(string) bool {
-		rules := readToolRules(p.Tools, nil)
-		return func(name string) bool { return contradicted(toolRule{names: readToolSet(name), effect: effect}, rules) }
-	}
-	p.Tools.Deny = without(p.Tools.Deny, contradictedIn(verdict.Deny))
-	p.Tools.Ask = without(p.Tools.Ask, contradictedIn(verdict.Ask))
-	p.Tools.Allow = without(p.Tools.Allow, contradictedIn(verdict.Allow))
-	if len(s.Flaws(*p)) > 0 {
-		p.Tools.Default = new(verdict.Allow)
-	}
+	s.mend(t, p, mild)
 }
 
-func isBroad(name string) bool {
-	return !readToolSet(name).exact
-}
-
-func without(rules []tools.Rule, unwanted func(name string) bool) (kept []tools.Rule) {
-	for _, rule := range rules {
-		if rule.Tools = slices.DeleteFunc(slices.Clone(rule.Tools), unwanted); len(rule.Tools) > 0 {
-			kept = append(kept, rule)
-		}
-	}
-	return kept
+func drawToolPreferences(t *rapid.T, p *policy.Preferences) {
+	p.Tools = drawToolRules(t)
+	dropContradictions(p.Tools)
 }

@@ -22,7 +22,11 @@ func (s Set) egressActions(r policy.Request) ([]action, bool) {
 		switch {
 		case banned:
 			return refuse(verdict.EgressBannedURL)
-		case byPolicies.Effect == verdict.Allow && !reachable:
+		case byPolicies.Effect != verdict.Allow:
+			return byPolicies
+		case !s.capabilityReaches(r.Subject, to):
+			return refuse(verdict.EgressCapabilityDenied)
+		case !reachable:
 			return refuse(verdict.EgressAddressDenied)
 		default:
 			return byPolicies
@@ -32,7 +36,6 @@ func (s Set) egressActions(r policy.Request) ([]action, bool) {
 
 func hostRefusals(policies []policy.Policy, to destination) (refusals []opinion) {
 	denies := func(entry string) bool { return entryDenies(entry, to) }
-	allows := func(entry string) bool { return entryAllows(entry, to) }
 	for _, p := range policies {
 		if p.Egress == nil {
 			continue
@@ -40,7 +43,7 @@ func hostRefusals(policies []policy.Policy, to destination) (refusals []opinion)
 		if slices.ContainsFunc(p.Egress.DeniedHosts, denies) {
 			refusals = append(refusals, opinion{Ground: Ground{verdict.EgressHostDenied, p.Name, "egress.denied_hosts"}})
 		}
-		if len(p.Egress.AllowedHosts) > 0 && !slices.ContainsFunc(p.Egress.AllowedHosts, allows) {
+		if len(p.Egress.AllowedHosts) > 0 && !listAllows(p.Egress.AllowedHosts, to) {
 			refusals = append(refusals, opinion{Ground: Ground{verdict.EgressHostDenied, p.Name, "egress.allowed_hosts"}})
 		}
 	}

@@ -36,14 +36,14 @@ func (s Set) Flaws(p policy.Policy) (flaws []Flaw) {
 
 func contradicted(rule toolRule, rules []toolRule) bool {
 	return slices.ContainsFunc(rules, func(other toolRule) bool {
-		return other.effect != rule.effect && other.names.equals(rule.names)
+		return rule.isPlain() && other.isPlain() && other.effect != rule.effect && other.names.equals(rule.names)
 	})
 }
 
-// isException reports whether a stricter rule covers a rule whole.
+// isException reports whether a stricter rule covers a rule whole, which a conditional one does not.
 func isException(rule toolRule, rules []toolRule) bool {
 	return slices.ContainsFunc(rules, func(other toolRule) bool {
-		return other.effect < rule.effect && other.names.contains(rule.names)
+		return other.isPlain() && other.effect < rule.effect && other.names.contains(rule.names)
 	})
 }
 

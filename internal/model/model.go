@@ -3,8 +3,8 @@
 //
 // It is written from the rules and shares no deciding code with the packages
 // that it checks: keep it so. It scans everything for every request, trusts its
-// documents to be well formed, and knows only the addresses and regions that
-// its tests use.
+// documents to be well formed, and knows only the addresses, regions, CEL
+// expressions and Bash syntax that its tests use.
 package model
 
 import (
@@ -16,8 +16,10 @@ import (
 
 // Set is the documents of a policy set, as written.
 type Set struct {
-	Policies   []policy.Policy
-	Deployment policy.Deployment
+	Policies    []policy.Policy
+	Agents      []policy.Agent
+	Preferences []policy.Preferences
+	Deployment  policy.Deployment
 }
 
 // An action is one thing that a subject could do. It answers as if exactly the
@@ -31,7 +33,7 @@ func (s Set) Decide(r policy.Request) Answer {
 		return refuse(verdict.InvalidRequest)
 	}
 	enforced, trials := s.applying(r.Subject)
-	if len(enforced)+len(trials) == 0 || !s.servesTenant(r.Subject.Tenant) {
+	if len(enforced)+len(trials) == 0 && !s.needsNoPolicy(r.Subject) || !s.servesTenant(r.Subject.Tenant) {
 		return refuse(verdict.NoPolicy)
 	}
 
@@ -44,8 +46,12 @@ func (s Set) Decide(r policy.Request) Answer {
 	for _, trial := range trials {
 		ifEnforced := verdict.Deny
 		for i, act := range actions {
-			alone := act([]policy.Policy{trial})
-			ifEnforced = max(ifEnforced, min(answers[i].Effect, alone.Effect))
+			beside := []policy.Policy{trial}
+			if r.Start != nil {
+				// Only here does a policy's effect turn on the others, which may set a higher level.
+				beside = append(beside, enforced...)
+			}
+			ifEnforced = max(ifEnforced, min(answers[i].Effect, act(beside).Effect))
 		}
 		if ifEnforced < answer.Effect {
 			answer.Monitored = append(answer.Monitored, trial.Name)
@@ -68,6 +74,8 @@ func (s Set) actions(r policy.Request) (actions []action, ok bool) {
 		return s.codeActions(r)
 	case r.Model != "":
 		return s.modelActions(r)
+	case r.Start != nil:
+		return s.startActions(r)
 	default:
 		return s.egressActions(r)
 	}
@@ -75,12 +83,13 @@ func (s Set) actions(r policy.Request) (actions []action, ok bool) {
 
 func wellShaped(r policy.Request) bool {
 	questions := 0
-	for _, asked := range []bool{r.Tool != "", r.Bind != "", r.URL != "", r.Host != "", r.Code != nil, r.Model != ""} {
+	for _, asked := range []bool{r.Tool != "", r.Bind != "", r.URL != "", r.Host != "", r.Code != nil, r.Model != "", r.Start != nil} {
 		if asked {
 			questions++
 		}
 	}
-	strayKey := len(r.Data) > 0 && r.Model == "" || len(r.Addresses) > 0 && r.URL == "" && r.Host == ""
+	strayKey := len(r.Data) > 0 && r.Model == "" || len(r.Addresses) > 0 && r.URL == "" && r.Host == "" ||
+		(r.Args != nil || r.Context != nil || r.Cwd+r.Root+r.Home != "") && r.Tool == ""
 	return questions == 1 && !strayKey && slices.Contains([]string{"", "workflow", "cycle", "chat"}, lower(r.Subject.Run))
 }
 

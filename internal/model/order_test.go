@@ -14,7 +14,7 @@ import (
 )
 
 func TestOrderOfDocumentsNeverMatters(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	check(t, func(t *rapid.T) {
 		w := anyWorld.Draw(t, "world")
 		written, reordered := load(t, w.sources()), load(t, shuffled(t, w.sources()))
 		for _, r := range w.Requests {
@@ -24,7 +24,7 @@ func TestOrderOfDocumentsNeverMatters(t *testing.T) {
 }
 
 func TestOrderWithinListsNeverMatters(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	check(t, func(t *rapid.T) {
 		w := anyWorld.Draw(t, "world")
 		other := rapid.Custom(func(t *rapid.T) Set {
 			oneIn(t, 2) // rapid refuses a generator that draws nothing, as with no list to shuffle.
@@ -38,13 +38,16 @@ func TestOrderWithinListsNeverMatters(t *testing.T) {
 }
 
 func TestOrderWithinARequestNeverMatters(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	check(t, func(t *rapid.T) {
 		w := anyWorld.Draw(t, "world")
 		set := load(t, w.sources())
 		for _, r := range w.Requests {
 			other := r
 			other.Subject.Groups, other.Subject.Via = shuffled(t, r.Subject.Groups), shuffled(t, r.Subject.Via)
 			other.Addresses, other.Data = shuffled(t, r.Addresses), shuffled(t, r.Data)
+			if r.Args != nil {
+				other.Args = object(shuffled(t, readObject(r.Args))).text()
+			}
 			requireSame(t, r, outcome(set.Decide(r)), outcome(set.Decide(other)))
 		}
 	})
@@ -59,7 +62,7 @@ func requireSame(t *rapid.T, r policy.Request, written, reordered string) {
 // outcome leaves out the rule and the message: of rules that tie within one
 // policy, any may be named.
 func outcome(a policy.Answer) string {
-	return show([]any{a.Effect, a.Code(), a.Policy(), monitoredNames(a), a.Limits})
+	return show([]any{a.Effect, a.Code(), a.Policy(), monitoredNames(a), a.Limits, byMeaning(a.Start)})
 }
 
 func inFull(a policy.Answer) string {
@@ -77,15 +80,7 @@ func shuffledLists(t *rapid.T, s Set) Set {
 	for i := range s.Policies {
 		p := &s.Policies[i]
 		lists := []*[]string{&p.Scope.Tenant, &p.Scope.Project, &p.Scope.Agent, &p.Scope.User, &p.Scope.Group}
-		if p.Tools != nil {
-			p.Tools = new(*p.Tools)
-			for _, rules := range []*[]tools.Rule{&p.Tools.Allow, &p.Tools.Ask, &p.Tools.Deny} {
-				*rules = shuffled(t, *rules)
-				for j := range *rules {
-					lists = append(lists, &(*rules)[j].Tools)
-				}
-			}
-		}
+		p.Tools = shuffledRules(t, p.Tools)
 		if p.Egress != nil {
 			p.Egress = new(*p.Egress)
 			lists = append(lists, &p.Egress.AllowedHosts, &p.Egress.DeniedHosts)
@@ -99,7 +94,32 @@ func shuffledLists(t *rapid.T, s Set) Set {
 			*list = shuffled(t, *list)
 		}
 	}
+
+	s.Agents, s.Preferences = slices.Clone(s.Agents), slices.Clone(s.Preferences)
+	for i, a := range s.Agents {
+		s.Agents[i].Certified, s.Agents[i].Capabilities = shuffled(t, a.Certified), shuffled(t, a.Capabilities)
+	}
+	for i, p := range s.Preferences {
+		s.Preferences[i].Tools = shuffledRules(t, p.Tools)
+	}
 	return s
+}
+
+func shuffledRules(t *rapid.T, section *tools.Rules) *tools.Rules {
+	if section == nil {
+		return nil
+	}
+	section = new(*section)
+	for _, rules := range []*[]tools.Rule{&section.Allow, &section.Ask, &section.Deny} {
+		*rules = shuffled(t, *rules)
+		for i := range *rules {
+			r := &(*rules)[i]
+			for _, list := range []*[]string{&r.Tools, &r.Command, &r.Path, &r.Host, &r.Except, &r.Arg} {
+				*list = shuffled(t, *list)
+			}
+		}
+	}
+	return section
 }
 
 func shuffledByData(t *rapid.T, byData map[string]routing.Lists) map[string]routing.Lists {

@@ -23,6 +23,7 @@ func (seen tally) note(what string, shown bool) {
 // luck, and no longer than a default run of a law would.
 func requireDrawn(t *testing.T, wanted []string, draw func(seed int, seen tally)) {
 	t.Helper()
+	t.Parallel()
 	const often = 5
 	seen := tally{}
 	for seed := 0; seed < defaultChecks && len(wanted) > 0; seed++ {
@@ -36,22 +37,29 @@ func requireDrawn(t *testing.T, wanted []string, draw func(seed int, seen tally)
 
 func TestGeneratorsReachEveryEffectCodeAndShape(t *testing.T) {
 	always := []string{
-		"allow", "deny invalid_request", "deny no_policy", "monitored", "long scope",
-		"allow by over 64", "allow by over 200", "refusal by over 64", "refusal by over 200", "refusal by a late policy",
+		"allow", "deny invalid_request", "deny no_policy", "allow with no policy", "monitored",
+		"allow by over 64", "allow by over 200",
 	}
-	toolAnswers := []string{"ask approval_required", "deny policy_tool_forbidden", "deny skill_cannot_ask"}
+	byPolicy := []string{"long scope", "refusal by over 64", "refusal by over 200", "refusal by a late policy"}
+	toolAnswers := []string{"ask approval_required", "deny policy_tool_forbidden", "deny skill_cannot_ask", "deny tool_blocked", "deny tool_undeclared"}
 	for name, c := range map[string]struct {
 		topic   topic
 		answers []string
 	}{
-		"tools":  {toolTopic, toolAnswers},
-		"bind":   {bindTopic, toolAnswers},
-		"egress": {egressTopic, []string{"deny egress_banned_url", "deny egress_host_denied", "deny egress_address_denied"}},
-		"code":   {codeTopic, []string{"deny code_disabled"}},
-		"models": {routingTopic, []string{"deny policy_denied"}},
+		"tools":      {toolTopic, toolAnswers},
+		"bind":       {bindTopic, toolAnswers},
+		"egress":     {egressTopic, []string{"deny egress_banned_url", "deny egress_host_denied", "deny egress_capability_denied", "deny egress_address_denied"}},
+		"conditions": {conditionTopic, toolAnswers},
+		"start":      {startTopic, []string{"deny rules_unreadable", "deny not_certified"}},
+		"code":       {codeTopic, []string{"deny code_disabled"}},
+		"models":     {routingTopic, []string{"deny policy_denied"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			requireDrawn(t, slices.Concat(always, c.answers), func(seed int, seen tally) {
+			wanted := slices.Concat(always, c.answers)
+			if name != "start" { // The model leaves open which policy a refused start names.
+				wanted = append(wanted, byPolicy...)
+			}
+			requireDrawn(t, wanted, func(seed int, seen tally) {
 				w := worlds(c.topic).Example(seed)
 				for _, r := range w.Requests {
 					seen.noteRequest(w.Set, r)
@@ -68,7 +76,8 @@ func (seen tally) noteRequest(s Set, r policy.Request) {
 	seen.note(fmt.Sprint(answer.Effect, " ", ground.Code), !allowed)
 	seen.note("monitored", len(answer.Monitored) > 0)
 
-	enforced, _ := s.applying(r.Subject)
+	enforced, trials := s.applying(r.Subject)
+	seen.note("allow with no policy", allowed && len(enforced)+len(trials) == 0)
 	refused := !allowed && ground.Policy != Any
 	for _, size := range []int{64, 200} {
 		seen.note(fmt.Sprint("allow by over ", size), allowed && len(enforced) > size)

@@ -10,6 +10,12 @@ func (s Set) servesTenant(tenant string) bool {
 	return admits(s.Deployment.Tenants, tenant)
 }
 
+// needsNoPolicy reports whether a subject's agent or preferences are enough.
+func (s Set) needsNoPolicy(subject policy.Subject) bool {
+	enforcing := slices.ContainsFunc(s.Policies, func(p policy.Policy) bool { return p.Mode != policy.Monitor })
+	return !enforcing && (s.agentOf(subject).Name != "" || len(s.preferencesOf(subject)) > 0)
+}
+
 func (s Set) applying(subject policy.Subject) (enforced, trials []policy.Policy) {
 	for _, p := range s.Policies {
 		switch {

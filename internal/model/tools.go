@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/bylaw/bylaw/policy"
@@ -8,68 +9,69 @@ import (
 	"github.com/bylaw/bylaw/tools"
 )
 
-var toolCodes = map[verdict.Effect]verdict.Code{
-	verdict.Deny: verdict.ToolForbidden,
-	verdict.Ask:  verdict.ApprovalRequired,
+var (
+	policyCodes     = map[verdict.Effect]verdict.Code{verdict.Deny: verdict.ToolForbidden, verdict.Ask: verdict.ApprovalRequired}
+	preferenceCodes = map[verdict.Effect]verdict.Code{verdict.Deny: verdict.ToolBlocked, verdict.Ask: verdict.ApprovalRequired}
+)
+
+// A rulebook is the tool rules as one subject sees them. A binding stands for
+// too many calls to read them anew for each.
+type rulebook struct {
+	policies map[*tools.Rules][]toolRule
+	// layers is all that can give a preference, in order. The agent's declared tools are one.
+	layers   [][]toolRule
+	declared []toolRule
+	all      []toolRule
 }
 
-// A toolRule is one name under one effect. A default is the rule that names every tool.
-type toolRule struct {
-	names   toolSet
-	effect  verdict.Effect
-	written string
-}
-
-func (r toolRule) isDefault() bool {
-	return r.names.kind == ""
-}
-
-func readToolRules(section *tools.Rules, servers catalog) []toolRule {
-	if section == nil {
-		return nil
-	}
-	var rules []toolRule
-	if section.Default != nil {
-		rules = append(rules, toolRule{effect: *section.Default, written: "tools.default"})
-	}
-	read := func(effect verdict.Effect, list []tools.Rule) {
-		for _, rule := range list {
-			for _, name := range rule.Tools {
-				rules = append(rules, toolRule{servers.place(readToolSet(name)), effect, name})
-			}
+func (s Set) rulebook(subject policy.Subject, servers catalog) rulebook {
+	book := rulebook{policies: map[*tools.Rules][]toolRule{}, declared: declaredRules(s.agentOf(subject))}
+	for _, p := range s.Policies {
+		if _, read := book.policies[p.Tools]; !read {
+			book.policies[p.Tools] = readToolRules(p.Tools, servers)
 		}
 	}
-	read(verdict.Allow, section.Allow)
-	read(verdict.Ask, section.Ask)
-	read(verdict.Deny, section.Deny)
-	return rules
-}
-
-// A rulebook is the tool rules of each policy as one tenant sees them. A binding
-// stands for too many calls to read them anew for each.
-type rulebook map[*tools.Rules][]toolRule
-
-func (s Set) rulebook(servers catalog) rulebook {
-	book := rulebook{}
-	for _, p := range s.Policies {
-		book[p.Tools] = readToolRules(p.Tools, servers)
+	for _, p := range s.preferencesOf(subject) {
+		book.layers = append(book.layers, readToolRules(p.Tools, servers))
 	}
+	builtIn := readToolRules(builtInDefaults, nil)
+	for i := range builtIn {
+		builtIn[i].written = Any
+	}
+	book.layers = append(book.layers, book.declared, builtIn)
+	book.all = slices.Concat(slices.AppendSeq(slices.Clone(book.layers), maps.Values(book.policies))...)
 	return book
 }
 
 func (s Set) toolActions(r policy.Request) ([]action, bool) {
 	call, ok := readRequested(r.Tool)
 	servers := s.catalogOf(r.Subject.Tenant)
-	return []action{s.rulebook(servers).call(servers.place(call))}, ok && call.exact
+	u := use{r, servers.place(call), readObject(r.Args), readObject(r.Context)}
+	return []action{s.rulebook(r.Subject, servers).call(u.tool, u.readings)}, ok && call.exact
 }
 
-func (book rulebook) call(call toolSet) action {
+// call decides every reading of a call, and takes the strictest.
+func (book rulebook) call(call toolSet, readings func([]toolRule) []reading) action {
+	preferences := book.preferences(call, readings)
+	// Many policies share a section, and each is asked more than once.
+	sections := map[*tools.Rules][]toolRule{}
+	for section, rules := range book.policies {
+		rules = naming(rules, call)
+		for _, read := range readings(rules) {
+			deciding, floors := consult(rules, read)
+			sections[section] = slices.Concat(sections[section], deciding, floors)
+		}
+	}
+
 	return func(policies []policy.Policy) Answer {
-		var opinions []opinion
+		opinions := slices.Clone(preferences)
 		for _, p := range policies {
-			for _, rule := range mostSpecific(book[p.Tools], call) {
-				ground := Ground{toolCodes[rule.effect], p.Name, rule.written}
-				opinions = append(opinions, opinion{ground, rule.effect, rule.isDefault()})
+			for _, rule := range sections[p.Tools] {
+				o := opinion{Ground{policyCodes[rule.effect], p.Name, rule.written}, rule.effect, byRule}
+				if rule.isDefault() {
+					o.standing = byDefault
+				}
+				opinions = append(opinions, o)
 			}
 		}
 		answer := strictest(opinions, Ground{})
@@ -83,15 +85,22 @@ func (book rulebook) call(call toolSet) action {
 	}
 }
 
-// mostSpecific returns the rules that match a call and have no more specific match.
-func mostSpecific(rules []toolRule, call toolSet) (deciding []toolRule) {
-	for _, rule := range rules {
-		beats := func(other toolRule) bool {
-			return other.names.contains(call) && rule.names.contains(other.names) && !other.names.contains(rule.names)
-		}
-		if rule.names.contains(call) && !slices.ContainsFunc(rules, beats) {
-			deciding = append(deciding, rule)
+func (book rulebook) preferences(call toolSet, readings func([]toolRule) []reading) (opinions []opinion) {
+	if call.kind == "capability" && len(naming(book.declared, call)) == 0 {
+		return []opinion{{Ground{verdict.ToolUndeclared, Any, Any}, verdict.Deny, byPreference}}
+	}
+	layers := book.layersNaming(call)
+	for _, read := range readings(slices.Concat(layers...)) {
+		for _, rule := range preference(layers, read) {
+			opinions = append(opinions, opinion{Ground{preferenceCodes[rule.effect], Any, rule.written}, rule.effect, byPreference})
 		}
 	}
-	return deciding
+	return opinions
+}
+
+func (book rulebook) layersNaming(call toolSet) (layers [][]toolRule) {
+	for _, layer := range book.layers {
+		layers = append(layers, naming(layer, call))
+	}
+	return layers
 }

@@ -16,10 +16,14 @@ type topic struct {
 	// section fills a policy's rule section. A mild one refuses little, so that
 	// hundreds of them leave something allowed.
 	section func(t *rapid.T, s Set, p *policy.Policy, mild bool)
-	request func(*rapid.T, Set) policy.Request
+	// preferences is nil where they have no say.
+	preferences func(*rapid.T, *policy.Preferences)
+	request     func(*rapid.T, Set) policy.Request
 }
 
-var everyTopic = []topic{toolTopic, bindTopic, egressTopic, codeTopic, routingTopic}
+var everyTopic = []topic{
+	toolTopic, conditionTopic, bindTopic, egressTopic, layerTopic, startTopic, codeTopic, routingTopic, conditionalBindTopic,
+}
 
 // A world is a set, and requests to put to it.
 type world struct {
@@ -49,6 +53,10 @@ func worlds(topics ...topic) *rapid.Generator[world] {
 		}
 		w.shareAName(t)
 		w.addCrowd(t, crowd)
+		if crowd == 0 && oneIn(t, 16) {
+			w.Policies = nil
+		}
+		w.Agents, w.Preferences = w.drawAgents(t), w.drawPreferences(t)
 		// rapid's lists are short, and loading costs far more than asking.
 		w.Requests = slices.Concat(several(t, 1, 8, func(t *rapid.T) []policy.Request { return several(t, 1, 12, w.drawRequest) })...)
 		return w
@@ -107,6 +115,7 @@ func (w world) drawRequest(t *rapid.T) policy.Request {
 		r.Subject = drawNeighbour(t, w.usual)
 	}
 	r.Subject.Run = anyCase(t, pick(t, "", "cycle", "workflow", "chat"))
+	r.Subject.Capability = pick(t, "", "git", "", "git", "", "github", "jira")
 	switch upTo(t, 99) {
 	case 50:
 		r.Subject.Run = "batch"
@@ -118,6 +127,8 @@ func (w world) drawRequest(t *rapid.T) policy.Request {
 		r.Data = []string{"health"}
 	case 54:
 		r.Addresses = []string{"93.184.216.34"}
+	case 55:
+		r.Args = json.RawMessage(`{"amount":20}`)
 	}
 	return r
 }
@@ -133,6 +144,12 @@ func (s Set) sources() []policy.Source {
 	for _, p := range s.Policies {
 		sources = append(sources, p)
 	}
+	for _, a := range s.Agents {
+		sources = append(sources, a)
+	}
+	for _, p := range s.Preferences {
+		sources = append(sources, p)
+	}
 	return sources
 }
 
@@ -146,9 +163,9 @@ func load(t *rapid.T, sources []policy.Source) *policy.Set {
 
 // GoString is how rapid prints a failing set: one document a line.
 func (s Set) GoString() string {
-	text := "\n" + show(s.Deployment)
-	for _, p := range s.Policies {
-		text += "\n" + show(p)
+	text := ""
+	for _, document := range s.sources() {
+		text += fmt.Sprintf("\n%T %s", document, show(document))
 	}
 	return text
 }
