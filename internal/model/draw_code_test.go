@@ -12,7 +12,7 @@ var codeTopic = topic{
 		d.Code = code.Ceilings{MaxSeconds: drawLimit(t), MemoryMB: drawLimit(t)}
 	},
 	section: func(t *rapid.T, _ Set, p *policy.Policy, mild bool) {
-		p.Code = &code.Rules{Enabled: pick(t, new(mild), new(mild), nil, new(true)), MaxSeconds: drawLimit(t), MemoryMB: drawLimit(t), Network: maybe(t, false)}
+		p.Code = &code.Rules{Enabled: pick(t, new(mild), nil, new(true)), MaxSeconds: drawLimit(t), MemoryMB: drawLimit(t), Network: maybe(t, false)}
 		if mild {
 			p.Code.MaxSeconds, p.Code.MemoryMB = maybe(t, 512, 4096), maybe(t, 512, 4096)
 		}

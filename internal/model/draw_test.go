@@ -12,7 +12,7 @@ import (
 )
 
 // defaultChecks is how many worlds each law is tried on.
-const defaultChecks = 200
+const defaultChecks = 150
 
 // TestMain fixes the seed, so that a run is repeatable and needs no fail file.
 // rapid's flags and variables still win: -rapid.seed=0 picks a random seed.

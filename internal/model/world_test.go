@@ -45,7 +45,7 @@ func worlds(topics ...topic) *rapid.Generator[world] {
 		for _, topic := range topics {
 			topic.deployment(t, &w.Deployment)
 		}
-		crowd := pick(t, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 62, 100, 280)
+		crowd := pick(t, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 62, 100, 280, 280)
 		w.Policies = several(t, 1, 5, func(t *rapid.T) policy.Policy { return w.drawPolicy(t, false) })
 		for i := range w.Policies {
 			// The number spreads these policies through the crowd, in the order of names.
