@@ -181,8 +181,14 @@ func TestEachMistakeGivesOneErrorAtItsPlace(t *testing.T) {
 		{"# never *x\ntools:\n  deny: [*x]", "3:10", "no anchor"},
 		{"name: a: b\ndescription: 2 * 3", "1:1", "not valid YAML"},
 		{"name: a\n# \u0092" + ok, "2:3", "control"},
-		// What this version cannot honour.
-		{"tools: {ask: [mcp], approval: {count: 2}}", "1:21", "not supported"},
+		// Terms of approval.
+		{"tools: {ask: mcp, approval: {count: 2}}", "1:37", "more than can answer"},
+		{"tools: {ask: mcp, approval: {approvers: [a, a], count: 2}}", "1:56", "more than can answer"},
+		{"tools: {ask: mcp, approval: {count: 0}}", "1:37", "at least 1"},
+		{"tools: {ask: mcp, approval: {approvers: []}}", "1:30", "empty"},
+		{"tools: {ask: mcp, approval: {approvers: 'group:'}}", "1:41", "group:<name>"},
+		{"tools: {ask: mcp, approval: {expires: 60}}", "1:39", "unit"},
+		{"tools: {deny: {tool: mcp, approval: {expires: 1h}}}", "1:27", "under ask"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
 			problems := refuse(t, file(c[0]))

@@ -11,16 +11,7 @@ import (
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/internal/yamldoc"
 	"github.com/bylaw/bylaw/policy/verdict"
-	"github.com/bylaw/bylaw/tools"
 )
-
-// unsupported lists the keys of the format that this version cannot honour.
-var unsupported = map[reflect.Type][]string{
-	reflect.TypeFor[tools.Rules](): {"approval"},
-	reflect.TypeFor[tools.Rule]():  {"approval"},
-	reflect.TypeFor[Case]():        {"approval"},
-	reflect.TypeFor[Expect]():      {"revision", "approval"},
-}
 
 // ownKeys lists the keys that give away a document whose kind was left out.
 var ownKeys = map[Kind][]string{
@@ -30,9 +21,6 @@ var ownKeys = map[Kind][]string{
 }
 
 func advise(in reflect.Type, key string) string {
-	if slices.Contains(unsupported[in], key) {
-		return "is not supported by this version of bylaw, which will not ignore it; remove it"
-	}
 	for kind, keys := range ownKeys {
 		if in == reflect.TypeFor[Policy]() && slices.Contains(keys, key) {
 			return `is unknown in a policy; it belongs in a document with "kind: ` + string(kind) + `"`

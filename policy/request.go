@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -26,6 +28,8 @@ type Request struct {
 	Root    string          `json:"root,omitempty" bylaw:"free"`
 	Home    string          `json:"home,omitempty" bylaw:"free"`
 	CallID  string          `json:"call_id,omitempty" bylaw:"free"`
+	// Approval is the id of an approval to redeem, which takes a broker.
+	Approval string `json:"approval,omitempty" bylaw:"free"`
 
 	Bind string `json:"bind,omitempty" bylaw:"free"`
 
@@ -64,14 +68,20 @@ func (r *Request) flaw() string {
 	switch {
 	case questions != 1:
 		return needsOneQuestion
-	case r.Tool == "" && (r.Args != nil || r.Context != nil || r.Cwd != "" || r.Root != "" || r.Home != "" || r.CallID != ""):
-		return "args, context, cwd, root, home and call_id go only with tool"
+	case r.Tool == "" && (r.Args != nil || r.Context != nil || r.Cwd != "" || r.Root != "" || r.Home != "" || r.CallID != "" || r.Approval != ""):
+		return "args, context, cwd, root, home, call_id and approval go only with tool"
 	case len(r.Addresses) > 0 && r.URL == "" && r.Host == "":
 		return "addresses go only with url or host"
 	case len(r.Data) > 0 && r.Model == "":
 		return "data goes only with model"
 	}
 	return ""
+}
+
+// Call returns the tool call of a request that is about one, and well formed.
+func (r *Request) Call() (_ tools.Call, ok bool) {
+	call := tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home}
+	return call, r.Tool != "" && r.flaw() == ""
 }
 
 // Answer is the decision of a [Request], with what else its kind gives.
@@ -81,9 +91,12 @@ type Answer struct {
 	Limits *code.Limits
 	// Start is set in answer to a start.
 	Start *code.Start
+	// Approval is the id of the call's request, in a broker's answer.
+	Approval string
 }
 
-func invalid(message string) Answer { return Answer{Decision: malformed(message).Decide("", 0)} }
+// Invalid returns the answer to a request that cannot be read.
+func Invalid(message string) Answer { return Answer{Decision: malformed(message).Decide("", 0)} }
 
 // MarshalJSON gives the answer as the object that "bylaw decide --json" prints.
 func (a Answer) MarshalJSON() ([]byte, error) { return a.AppendJSON(nil), nil }
@@ -97,6 +110,9 @@ func (a Answer) AppendJSON(out []byte) []byte {
 	if a.Start != nil {
 		members, _ := json.Marshal(a.Start) // plain text always marshals
 		out = append(append(out, ','), members[1:len(members)-1]...)
+	}
+	if a.Approval != "" {
+		out, _ = jsontext.AppendQuote(append(out, `,"approval":`...), a.Approval) // an id is plain text
 	}
 	return append(out, '}')
 }
@@ -119,20 +135,23 @@ func (s *Set) Decide(r Request) Answer { return s.For(r.Subject).decide(&r) }
 
 func (v View) decide(r *Request) Answer {
 	if flaw := r.flaw(); flaw != "" {
-		return invalid(flaw)
+		return Invalid(flaw)
 	}
 	addresses := make([]netip.Addr, 0, 4)
 	for _, written := range r.Addresses {
 		addr, err := netip.ParseAddr(written)
 		if err != nil {
-			return invalid(text.Quote(written) + " in addresses is not a plain IPv4 or IPv6 address")
+			return Invalid(text.Quote(written) + " in addresses is not a plain IPv4 or IPv6 address")
 		}
 		addresses = append(addresses, addr)
 	}
 	var a Answer
 	switch {
+	case r.Approval != "":
+		return Invalid("an approval can be redeemed only with a store")
 	case r.Tool != "":
-		a.Decision = v.DecideTool(tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home})
+		call, _ := r.Call()
+		a.Decision = v.DecideTool(call)
 	case r.Bind != "":
 		a.Decision = v.Bind(r.Bind)
 	case r.URL != "":

@@ -16,28 +16,33 @@ import (
 	"github.com/bylaw/bylaw/internal/text"
 )
 
-// MaxRequestSize is the most bytes that [Set.DecideJSON] reads.
+// MaxRequestSize is the most bytes that [ParseRequest] reads.
 const MaxRequestSize = 16 << 20
 
-// DecideJSON answers one [Request] written as a JSON object. What is not one,
-// by an unknown or repeated key too, is denied as an invalid request. A null
-// counts as a key left out.
+// DecideJSON answers one [Request] written as JSON. One that [ParseRequest] refuses
+// is denied as invalid.
 func (s *Set) DecideJSON(request []byte) Answer {
-	if len(request) > MaxRequestSize {
-		return invalid(fmt.Sprintf("the request is larger than the limit of %d MiB", MaxRequestSize>>20))
+	r, err := ParseRequest(request)
+	if err != nil {
+		return Invalid(err.Error())
+	}
+	return s.For(r.Subject).decide(&r)
+}
+
+// ParseRequest reads a JSON object, and refuses an unknown or repeated key. A null
+// counts as a key left out. The request's Args and Context are parts of data.
+func ParseRequest(data []byte) (r Request, err error) {
+	if len(data) > MaxRequestSize {
+		return r, fmt.Errorf("the request is larger than the limit of %d MiB", MaxRequestSize>>20)
 	}
 	p := requestParsers.Get().(*requestParser)
 	defer requestParsers.Put(p)
-	var r Request
-	err := p.parse(request, &r)
+	err = p.parse(data, &r)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		// The library's own message would quote the arguments.
-		return invalid(fmt.Sprintf("the request is not valid JSON in UTF-8, at byte %d", syntax.ByteOffset))
+		err = fmt.Errorf("the request is not valid JSON in UTF-8, at byte %d", syntax.ByteOffset)
 	}
-	if err != nil {
-		return invalid(err.Error())
-	}
-	return s.For(r.Subject).decide(&r)
+	return r, err
 }
 
 // requestParser reads tokens itself, since unmarshalling cannot refuse a
@@ -52,7 +57,7 @@ type requestParser struct {
 var requestParsers = sync.Pool{New: func() any { return new(requestParser) }}
 
 var (
-	requestKeys = slices.Concat(questionKeys, []string{"subject", "args", "context", "cwd", "root", "home", "call_id", "addresses", "data"})
+	requestKeys = slices.Concat(questionKeys, []string{"subject", "args", "context", "cwd", "root", "home", "call_id", "approval", "addresses", "data"})
 	subjectKeys = []string{"tenant", "project", "agent", "user", "groups", "via", "capability", "run"}
 	limitKeys   = []string{"seconds", "memory_mb"}
 )
@@ -104,6 +109,8 @@ func (p *requestParser) member(key string, r *Request) (err error) {
 		r.Home, err = p.text(key)
 	case "call_id":
 		r.CallID, err = p.text(key)
+	case "approval":
+		r.Approval, err = p.text(key)
 	case "addresses":
 		r.Addresses, err = p.texts(key)
 	case "data":

@@ -49,6 +49,17 @@ func (v View) decideTool(call *tools.Call) verdict.Decision {
 	return now.set.tools.DecideFor(&now.selection, call)
 }
 
+// Asks decides a call and, if the answer is ask, lists every rule that asks, each
+// with its terms. An approval must meet them all.
+func (v View) Asks(call tools.Call) (verdict.Decision, []verdict.Decision) {
+	now := v.current()
+	d := now.set.tools.DecideFor(&now.selection, &call)
+	if d.Effect != verdict.Ask {
+		return d, nil
+	}
+	return d, now.set.tools.AsksFor(&now.selection, &call)
+}
+
 // Bind returns the loosest answer that any call under a tool, a group or a kind
 // could get. Refuse to save a new binding that it denies. Each call must still
 // be decided when it is made.

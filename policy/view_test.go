@@ -170,8 +170,9 @@ func TestImportGraph(t *testing.T) {
 	const module = "github.com/bylaw/bylaw/"
 	deciders := []string{module + "tools", module + "egress", module + "code", module + "routing"}
 	banned := map[string][]string{
-		"policy":         {"github.com/spf13/", "modernc.org/", "github.com/jackc/", "github.com/modelcontextprotocol/", "testing"},
-		"policy/verdict": {module + "internal", module + "tools", module + "egress", module + "code", module + "routing"},
+		"policy":            {"github.com/spf13/", "modernc.org/", "github.com/jackc/", "github.com/modelcontextprotocol/", "testing"},
+		"approval/sqlstore": {"modernc.org/", "github.com/jackc/"},
+		"policy/verdict":    {module + "internal", module + "tools", module + "egress", module + "code", module + "routing"},
 	}
 	for _, decider := range deciders {
 		banned[strings.TrimPrefix(decider, module)] = append([]string{"gopkg.in/yaml"}, deciders...)
@@ -181,7 +182,7 @@ func TestImportGraph(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(out), "strings")
 		for dep := range strings.FieldsSeq(string(out)) {
-			require.NotEqual(t, module+"policy", dep)
+			require.True(t, dep != module+"policy" || pkg == "approval/sqlstore", "%s imports policy", pkg)
 			for _, prefix := range prefixes {
 				require.False(t, strings.HasPrefix(dep, prefix), "%s imports %s", pkg, dep)
 			}

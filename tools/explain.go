@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"cmp"
+
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -8,7 +10,7 @@ import (
 // reason compiles an entry. The rules of one list share what they have in common.
 func (e *entry) reason(onSkill bool) verdict.Reason {
 	origin := &e.shared
-	if e.everything() {
+	if e.everything() || e.ownTerms[e.rule] != nil {
 		origin = new(*verdict.Origin)
 	}
 	if *origin == nil {
@@ -49,6 +51,9 @@ func (e *entry) newOrigin(onSkill bool) *verdict.Origin {
 	origin := &verdict.Origin{Effect: e.effect, Code: outcome.code, Author: e.author, Policy: e.at.Document, File: e.at.File, Explain: outcome.listed}
 	if e.everything() && e.condition == nil {
 		origin.Standing, origin.Explain = verdict.Default, outcome.missing
+	}
+	if e.effect == verdict.Ask {
+		origin.Terms = cmp.Or(e.ownTerms[e.rule], e.terms)
 	}
 	if e.written == "" {
 		origin.Setting = "tools.default"

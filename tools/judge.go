@@ -37,6 +37,9 @@ type judge struct {
 	values []value
 	whens  map[*cond.Condition]evaluated
 	doubts []doubt
+	// asks collects, when listing, the rules that ask.
+	listing bool
+	asks    []*verdict.Reason
 
 	documents []document
 	sites     []site
@@ -107,7 +110,7 @@ func (j *judge) release() {
 	}
 	j.in.Args.Reset()
 	j.in.Context.Reset()
-	j.folders = paths.Folders{}
+	j.folders, j.listing, j.asks = paths.Folders{}, false, nil
 	j.read, j.values, j.doubts, j.documents = j.read[:0], j.values[:0], j.doubts[:0], j.documents[:0]
 	judges.Put(j)
 }
@@ -245,6 +248,9 @@ func (j *judge) tryGuard(g *guard, number int, v *value, o *outcome) {
 	if g.wide() {
 		o.floors[s.document] = o.floors[s.document].Or(reason)
 	}
+	if j.listing {
+		j.noteAsk(reason)
+	}
 }
 
 // wide reports whether the rule is an ask or a deny, which suspicion is enough for.
@@ -317,13 +323,21 @@ func (j *judge) answer(o *outcome) (reason *verdict.Reason) {
 	return reason
 }
 
-// resolve decides by a copy of a document's chains, in which each rule that
-// holds has taken the place of its pattern's plain one.
+// resolve decides by a document, with the conditional rules that hold.
 func (j *judge) resolve(number int, held uint64) *verdict.Reason {
 	d, bit := &j.documents[number], uint64(1)<<j.documents[number].number
 	if held == 0 {
 		return d.table.strictest(d.narrow, d.broad, d.entries, bit)
 	}
+	narrow, broad, entries := j.standIns(number, held, make([]*node, 0, 2))
+	winner, _ := resolve(narrow, broad, entries, bit)
+	return d.table.reason(winner)
+}
+
+// standIns copies a document's chains, with each rule that holds in the place of
+// its pattern's plain one.
+func (j *judge) standIns(number int, held uint64, entries []*node) (narrow, broad *node, _ []*node) {
+	d, bit := &j.documents[number], uint64(1)<<j.documents[number].number
 	j.chain = j.chain[:0]
 	add := func(n *node) {
 		j.chain = append(j.chain, *n)
@@ -344,12 +358,10 @@ func (j *judge) resolve(number int, held uint64) *verdict.Reason {
 	for _, n := range d.entries {
 		add(n)
 	}
-	entries := make([]*node, 0, 2)
 	for i := range j.chain[entriesStart:] {
 		entries = append(entries, &j.chain[entriesStart+i])
 	}
-	winner, _ := resolve(linked(j.chain[narrowStart:entriesStart]), linked(j.chain[:narrowStart]), entries, bit)
-	return d.table.reason(winner)
+	return linked(j.chain[narrowStart:entriesStart]), linked(j.chain[:narrowStart]), entries
 }
 
 func linked(nodes []node) (head *node) {

@@ -21,6 +21,8 @@ type Rules struct {
 	Allow   []Rule          `json:"allow,omitzero"`
 	Ask     []Rule          `json:"ask,omitempty"`
 	Deny    []Rule          `json:"deny,omitempty"`
+	// Approval sets the terms of all this section's asks.
+	Approval *Approval `json:"approval,omitempty"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`
@@ -46,6 +48,8 @@ type Rule struct {
 	// Exact allows a command only with no further words.
 	Exact bool `json:"exact,omitempty"`
 
+	// Approval sets the terms of an ask.
+	Approval *Approval `json:"approval,omitempty"`
 	// Reason ends the message of each decision that the rule makes.
 	Reason string `json:"reason,omitempty" bylaw:"free"`
 }
@@ -75,6 +79,9 @@ type list struct {
 
 	notes  map[int32]string // each rule's reason, made safe to print
 	shared *verdict.Origin
+	// terms are the section's, and ownTerms those of the rules that have any.
+	terms    *verdict.Terms
+	ownTerms map[int32]*verdict.Terms
 }
 
 // namesAt returns the place of a rule's names.
@@ -120,18 +127,19 @@ func (r *reader) readAll(policies []*Rules) {
 
 func (r *reader) read(policy int, rules *Rules, author verdict.Author) {
 	first, problemsBefore := len(r.entries), len(*r.problems)
+	terms := rules.Approval.terms(nil, rules.At.Key("approval"), r.problems)
 	if rules.Default != nil {
 		at := rules.At.Key("default")
 		if *rules.Default > verdict.Allow {
 			r.problems.Add(at, "default must be allow, ask or deny")
 		}
 		r.entries = append(r.entries, entry{
-			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), author: author, at: at}, line: int32(at.Line), column: int32(at.Column),
+			list: &list{policy: policy, effect: min(*rules.Default, verdict.Allow), author: author, terms: terms, at: at}, line: int32(at.Line), column: int32(at.Column),
 		})
 	}
 	readList := func(effect verdict.Effect, from []Rule) {
 		if len(from) > 0 {
-			r.readList(&list{policy: policy, effect: effect, author: author, rules: from, at: rules.At.Key(effect.String())})
+			r.readList(&list{policy: policy, effect: effect, author: author, terms: terms, rules: from, at: rules.At.Key(effect.String())})
 		}
 	}
 	readList(verdict.Ask, rules.Ask)
@@ -168,6 +176,9 @@ func (r *reader) readList(l *list) {
 			}
 			l.notes[int32(i)] = text.Line(note)
 		}
+		if l.rules[i].Approval != nil {
+			r.readTerms(l, i)
+		}
 		condition := r.conditions.compile(&l.rules[i], l.effect, l.at, i)
 		for j, written := range names {
 			if r.problems.Full() {
@@ -184,6 +195,17 @@ func (r *reader) readList(l *list) {
 			r.entries = append(r.entries, e)
 		}
 	}
+}
+
+func (r *reader) readTerms(l *list, rule int) {
+	at := l.at.Index(rule).Key("approval")
+	if l.effect != verdict.Ask {
+		r.problems.Add(at, "approval goes only with a rule under ask; move the rule there, or remove it")
+	}
+	if l.ownTerms == nil {
+		l.ownTerms = map[int32]*verdict.Terms{}
+	}
+	l.ownTerms[int32(rule)] = l.rules[rule].Approval.terms(l.terms, at, r.problems)
 }
 
 // packer returns a function that copies a list's names into one block, which takes

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -16,7 +17,7 @@ import (
 
 var (
 	questionFlags = []string{"tool", "bind", "url", "host", "model", "code", "start"}
-	detailFlags   = []string{"args", "context", "cwd", "root", "home", "attempt", "address", "data", "seconds", "memory-mb", "explain"}
+	detailFlags   = []string{"args", "context", "cwd", "root", "home", "call-id", "approval", "attempt", "address", "data", "seconds", "memory-mb", "explain"}
 )
 
 type decider struct {
@@ -28,6 +29,7 @@ type decider struct {
 	code, start   bool
 	attempt       policy.Attempt
 	limits        code.Limits
+	store         string
 	explain       bool
 }
 
@@ -65,6 +67,9 @@ and write one decision a line.`,
 	flags.IntVar(&d.limits.MemoryMB, "memory-mb", 0, "the memory that the code asks for")
 	flags.BoolVar(&d.start, "start", false, "decide whether the agent may start")
 	flags.IntVar(&d.attempt.Attempt, "attempt", 1, "which attempt to start this is")
+	flags.StringVar(&d.store, "store", "", storeHelp+"; each ask is stored there")
+	flags.StringVar(&d.request.CallID, "call-id", "", "the call's own id, by which asking again finds the same request")
+	flags.StringVar(&d.request.Approval, "approval", "", "the id of an approval to redeem")
 	flags.BoolVar(&d.explain, "explain", false, "show what each policy said")
 	flags.BoolVar(&d.asJSON, "json", false, "write JSON; with no question, read requests too")
 	return cmd
@@ -87,8 +92,23 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
+	decide := set.Decide
+	if cmd.Flags().Changed("store") {
+		store, err := openStore(cmd.Context(), d.store)
+		if err != nil {
+			return err
+		}
+		defer store.Close() //nolint:errcheck // every write is durable already
+		broker := approval.New(set, store, approval.Options{})
+		decide = func(r policy.Request) policy.Answer {
+			if result, aboutTool := broker.Decide(cmd.Context(), r); aboutTool {
+				return result.Answer
+			}
+			return set.Decide(r)
+		}
+	}
 	if streaming {
-		return stream(set, cmd.InOrStdin(), d.out.Writer)
+		return stream(decide, cmd.InOrStdin(), d.out.Writer)
 	}
 
 	d.request.Subject = d.subject
@@ -104,9 +124,10 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 	if d.code {
 		d.request.Code = &d.limits
 	}
-	answer := set.Decide(d.request)
+	answer := decide(d.request)
 	var opinions []policy.Opinion
 	if d.explain && answer.Code() != verdict.InvalidRequest {
+		d.request.Approval = ""
 		opinions = set.Explain(d.request)
 	}
 	d.show(answer, opinions)

@@ -35,7 +35,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out))
+	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out), approvalsCommand(out))
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(out)

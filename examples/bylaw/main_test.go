@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,6 +20,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/scripts",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// "capture NAME PATTERN" sets a variable to the last output's first match.
+			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv(args[0], regexp.MustCompile(args[1]).FindString(ts.ReadFile("stdout")))
+			},
 			// "status N ARG..." runs bylaw, and checks its exact exit status.
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
 				got := 0

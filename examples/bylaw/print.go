@@ -57,6 +57,7 @@ const (
 
 var wordStyles = map[string]string{
 	"allow": green, "permitted": green, "pass": green, "ask": yellow, "deny": red, "excluded": red, "FAIL": red,
+	"approved": green, "pending": yellow, "denied": red,
 }
 
 func (p *printer) paint(style, s string) string {
@@ -77,6 +78,9 @@ func (p *printer) decision(a policy.Answer) {
 	p.printf("%s%s\n", p.word(a.Effect.String(), len(indent)), a.Message())
 	if a.Limits != nil {
 		p.printf("%slimits: %s\n", indent, describeLimits(a.Limits))
+	}
+	if a.Approval != "" {
+		p.printf("%sapproval: %s\n", indent, a.Approval)
 	}
 	if a.Start != nil {
 		for _, line := range [][2]string{{"level", string(a.Start.Level)}, {"next", string(a.Start.Next)}, {"unenforced", strings.Join(a.Start.Unenforced, ", ")}} {

@@ -10,7 +10,7 @@ import (
 )
 
 // stream answers one request a line, until the input ends. Blank lines are skipped.
-func stream(set *policy.Set, in io.Reader, out *bufio.Writer) error {
+func stream(decide func(policy.Request) policy.Answer, in io.Reader, out *bufio.Writer) error {
 	lines := bufio.NewReaderSize(flushFirst{in, out}, 64<<10)
 	var long, answer []byte
 	for ended := false; !ended; {
@@ -26,13 +26,21 @@ func stream(set *policy.Set, in io.Reader, out *bufio.Writer) error {
 			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		}
 		if len(line) > 0 {
-			answer = append(set.DecideJSON(line).AppendJSON(answer[:0]), '\n')
+			answer = append(decideLine(decide, line).AppendJSON(answer[:0]), '\n')
 			if _, err := out.Write(answer); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func decideLine(decide func(policy.Request) policy.Answer, line []byte) policy.Answer {
+	request, err := policy.ParseRequest(line)
+	if err != nil {
+		return policy.Invalid(err.Error())
+	}
+	return decide(request)
 }
 
 // readRest reads to the end of a line, and keeps no more than it takes to

@@ -198,7 +198,7 @@ func (o *Object) find(name string) (index int, found bool) {
 		if o.byName == nil {
 			o.index()
 		}
-		index, found = o.byName[foldName(name)]
+		index, found = o.byName[FoldName(name)]
 		return index, found
 	}
 	for i, m := range o.members {
@@ -216,7 +216,7 @@ func (o *Object) find(name string) (index int, found bool) {
 func (o *Object) index() {
 	o.byName = make(map[string]int, len(o.members))
 	for i, m := range o.members {
-		name := foldName(string(m.name))
+		name := FoldName(string(m.name))
 		if _, repeated := o.byName[name]; repeated {
 			i = -1
 		}
@@ -224,7 +224,8 @@ func (o *Object) index() {
 	}
 }
 
-func foldName(name string) string {
+// FoldName is equal for names that a decoder which ignores case takes for the same.
+func FoldName(name string) string {
 	if fold.Graphic(name, 0) {
 		return fold.Lower(name)
 	}

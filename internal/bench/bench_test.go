@@ -15,6 +15,7 @@ func realNames(tb testing.TB) *names {
 }
 
 func Benchmark(b *testing.B) {
+	b.Cleanup(cleanUp)
 	for _, c := range realNames(b).comparisons() {
 		b.Run(c.name, func(b *testing.B) {
 			for _, contender := range c.prepare() {

@@ -23,6 +23,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, "the benchmark needs the public names in ../shared/data:", err)
 		os.Exit(1)
 	}
+	defer cleanUp()
 	fmt.Print("| Job | bylaw | Allocations | Beside |\n|---|---|---|---|\n")
 	for _, c := range n.comparisons() {
 		if strings.HasPrefix(c.name, flag.Arg(0)) {
@@ -58,7 +59,7 @@ func row(c comparison) string {
 
 func duration(ns float64) string {
 	switch {
-	case ns >= 1e6:
+	case ns >= 1e7:
 		return fmt.Sprintf("%.0f ms", ns/1e6)
 	case ns >= 1e4:
 		return fmt.Sprintf("%.0f µs", ns/1e3)

@@ -70,6 +70,12 @@ const (
 	EgressHostDenied       Code = "egress_host_denied"
 	EgressAddressDenied    Code = "egress_address_denied"
 	CodeDisabled           Code = "code_disabled"
+	ApprovalDenied         Code = "approval_denied"
+	ApprovalExpired        Code = "approval_expired"
+	ApprovalUsed           Code = "approval_used"
+	ApprovalMismatch       Code = "approval_mismatch"
+	ApprovalUnknown        Code = "approval_unknown"
+	ApprovalUnavailable    Code = "approval_unavailable"
 	ModelDenied            Code = "policy_denied"
 )
 

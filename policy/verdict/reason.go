@@ -40,6 +40,8 @@ type Origin struct {
 	// Setting is the key that decisions give as their rule. Where it is empty,
 	// they give the entry's own text.
 	Setting string
+	// Terms, for an ask, are who must approve it.
+	Terms *Terms
 	// Explain words a decision. It runs only when someone asks for the message.
 	Explain func(Facts) string
 

@@ -1,0 +1,194 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// Policies gives the view of a subject, as a [*policy.Set] does.
+type Policies interface {
+	For(policy.Subject) policy.View
+}
+
+// Notifier tells people of a new request, such as by sending [Request.Message].
+type Notifier interface {
+	Notify(context.Context, *Request) error
+}
+
+// Options are a broker's settings. The zero value is good.
+type Options struct {
+	// Notifier, if set, is told once a request is stored.
+	Notifier Notifier
+	// Lapse is how long an approval waits to be redeemed where its terms set no
+	// expiry. Unset, it is a day.
+	Lapse time.Duration
+	// Now stands in for [time.Now].
+	Now func() time.Time
+}
+
+// Broker opens, answers and redeems requests. It is safe for concurrent use, and
+// any number of brokers may share a store.
+type Broker struct {
+	policies Policies
+	store    Store
+	options  Options
+	watcher  watcher
+}
+
+// New returns a broker. One that only answers needs no policies, and with none
+// denies every call.
+func New(policies Policies, store Store, options Options) *Broker {
+	if policies == nil {
+		policies = new(policy.Set)
+	}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	options.Lapse = cmp.Or(options.Lapse, 24*time.Hour)
+	return &Broker{policies: policies, store: store, options: options, watcher: watcher{store: store}}
+}
+
+// now has the precision that every store keeps.
+func (b *Broker) now() time.Time { return b.options.Now().UTC().Truncate(time.Microsecond) }
+
+// storeTimeout keeps a store that hangs from hanging its host.
+const storeTimeout = 15 * time.Second
+
+func fromStore[T any](ctx context.Context, do func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	value, err := do(ctx)
+	if err != nil && !errors.Is(err, ErrUnknown) {
+		err = fmt.Errorf("the approval store failed: %w", err)
+	}
+	return value, err
+}
+
+// Get returns a request, or [ErrUnknown].
+func (b *Broker) Get(ctx context.Context, id string) (*Request, error) {
+	if !IsID(id) {
+		return nil, ErrUnknown
+	}
+	r, err := fromStore(ctx, func(ctx context.Context) (*Request, error) { return b.store.Get(ctx, id) })
+	if err != nil {
+		return nil, err
+	}
+	r.expire(b.now())
+	return r, nil
+}
+
+// List returns the requests that match, newest first.
+func (b *Broker) List(ctx context.Context, f Filter) ([]*Request, error) {
+	list, err := fromStore(ctx, func(ctx context.Context) ([]*Request, error) { return b.store.List(ctx, f) })
+	for _, r := range list {
+		r.expire(b.now())
+	}
+	return list, err
+}
+
+// Purge deletes the requests that ended longer ago than an age, and returns how many.
+func (b *Broker) Purge(ctx context.Context, age time.Duration) (int, error) {
+	return b.store.Purge(ctx, b.now().Add(-max(0, age)))
+}
+
+// errUnchanged is how a change says that there is nothing to write.
+var errUnchanged = errors.New("unchanged")
+
+// change applies a change to a request as one atomic step: where another got in
+// first, it runs again on the new record.
+func (b *Broker) change(ctx context.Context, id string, change func(r *Request) error) (*Request, error) {
+	for {
+		r, err := b.Get(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if err := change(r); errors.Is(err, errUnchanged) {
+			return r, nil
+		} else if err != nil {
+			return nil, err
+		}
+		r.Version++
+		done, err := fromStore(ctx, func(ctx context.Context) (bool, error) { return b.store.Update(ctx, r) })
+		if err != nil {
+			return nil, err
+		}
+		if done {
+			b.watcher.wake(id)
+			return r, nil
+		}
+	}
+}
+
+// Approve gives a person's approval. The request is approved once the terms of
+// every rule that asks are met.
+func (b *Broker) Approve(ctx context.Context, id string, by Person) (*Request, error) {
+	return b.answer(ctx, id, by, true)
+}
+
+// Deny gives a person's refusal, which ends the request.
+func (b *Broker) Deny(ctx context.Context, id string, by Person) (*Request, error) {
+	return b.answer(ctx, id, by, false)
+}
+
+func (b *Broker) answer(ctx context.Context, id string, by Person, approved bool) (*Request, error) {
+	return b.change(ctx, id, func(r *Request) error {
+		if err := r.open(by); err != nil {
+			return err
+		}
+		// Someone who has approved may still refuse, until the terms are met.
+		if approved && r.answeredBy(by) {
+			return ErrAnswered
+		}
+		now := b.now()
+		if r.Answers = append(r.Answers, Answer{by, approved, now, r.Round}); !approved {
+			r.State, r.EndsAt = Denied, now
+		} else if r.meets(r.Asks) {
+			r.State, r.EndsAt = Approved, cmp.Or(r.EndsAt, now.Add(b.options.Lapse))
+		}
+		return nil
+	})
+}
+
+// open says why a person cannot answer the request now.
+func (r *Request) open(by Person) error {
+	switch {
+	case text.Flaw(by.Name) != "" || !r.MayAnswer(by):
+		return fmt.Errorf("%w: it needs %s", ErrNotEntitled, r.needs(r.Asks))
+	case r.State != Pending:
+		return fmt.Errorf("%w: it is %s", ErrEnded, r.State)
+	}
+	return nil
+}
+
+// Cancel ends a request that has not been redeemed, as when its run has stopped.
+func (b *Broker) Cancel(ctx context.Context, id string) (*Request, error) {
+	return b.change(ctx, id, func(r *Request) error {
+		if !r.Live() {
+			return fmt.Errorf("%w: it is %s", ErrEnded, r.State)
+		}
+		r.State, r.EndsAt = Cancelled, b.now()
+		return nil
+	})
+}
+
+// Notify tells the notifier of a pending request, as a new one's broker does by
+// itself. Use it to send one again.
+func (b *Broker) Notify(ctx context.Context, r *Request) error {
+	if b.options.Notifier == nil || r.State != Pending {
+		return nil
+	}
+	if err := b.options.Notifier.Notify(ctx, r.clone()); err != nil {
+		return fmt.Errorf("the request is stored, but nobody was notified: %w", err)
+	}
+	_, err := b.change(ctx, r.ID, func(r *Request) error {
+		r.NotifiedAt = b.now()
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,109 @@
+package approval
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// Override returns the personal override that "always allow" stands for: the
+// user's overrides so far, which may be nil, with the tool allowed whatever its
+// arguments. It is offered only where no policy asks, for a user of an agent.
+func (r *Request) Override(sofar *policy.Preferences) (_ policy.Preferences, offered bool) {
+	s := &r.Subject
+	if s.Agent == "" || s.User == "" || slices.ContainsFunc(r.Asks, func(a Ask) bool { return a.SetBy == verdict.ByPolicy }) {
+		return policy.Preferences{}, false
+	}
+	p := policy.Preferences{Scope: policy.Scope{Agent: []string{s.Agent}, User: []string{s.User}}}
+	if sofar != nil {
+		p = *sofar
+	} else if s.Tenant != "" {
+		p.Scope.Tenant = []string{s.Tenant}
+	}
+	var rules tools.Rules
+	if p.Tools != nil {
+		rules = *p.Tools
+	}
+	rules.Ask, rules.Allow = without(rules.Ask, r.Tool), append(without(rules.Allow, r.Tool), tools.Named(r.Tool)...)
+	p.Tools = &rules
+	return p, true
+}
+
+func without(rules []tools.Rule, tool string) (kept []tools.Rule) {
+	for _, rule := range rules {
+		rule.Tools = slices.DeleteFunc(slices.Clone(rule.Tools), func(name string) bool { return sameName(name, tool) })
+		if len(rule.Tools) > 0 {
+			kept = append(kept, rule)
+		}
+	}
+	return kept
+}
+
+// Terminal asks one person at a prompt, about one request at a time.
+type Terminal struct {
+	In  io.Reader
+	Out io.Writer
+	By  Person
+	// Always, if set, offers "always allow" where a request does, and is called to
+	// save its [Request.Override] once the person has chosen that.
+	Always func(*Request) error
+
+	mu    sync.Mutex
+	lines *bufio.Reader
+}
+
+// Ask shows a pending request, and gives the person's answer to it. If the input
+// ends first, the request stays pending.
+func (t *Terminal) Ask(ctx context.Context, b *Broker, id string) (*Request, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r, err := b.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.open(t.By); err != nil {
+		return nil, err
+	}
+	if t.lines == nil {
+		t.lines = bufio.NewReader(t.In)
+	}
+	_, always := r.Override(nil)
+	always = always && t.Always != nil && t.By.Name == r.Subject.User
+	question := "Allow this call? [y]es, [n]o, [s]how all"
+	if always {
+		question += ", [a]lways allow this tool with any arguments"
+	}
+	for shown := r.Describe(4000); ctx.Err() == nil; {
+		if _, err := fmt.Fprintf(t.Out, "%s%s: ", shown, question); err != nil {
+			return nil, err
+		}
+		line, err := t.lines.ReadString('\n')
+		if err != nil && (line == "" || !errors.Is(err, io.EOF)) {
+			return nil, fmt.Errorf("there is no answer, and the request stays pending: %w", err)
+		}
+		switch word := strings.ToLower(strings.TrimSpace(line)); {
+		case always && (word == "a" || word == "always"):
+			if r, err = b.Approve(ctx, id, t.By); err == nil {
+				err = t.Always(r)
+			}
+			return r, err
+		case word == "s" || word == "show":
+			shown = r.Describe(0)
+		default:
+			if approved, clear := readReply(word, false); clear {
+				return b.answer(ctx, id, t.By, approved)
+			}
+			shown = ""
+		}
+	}
+	return nil, context.Cause(ctx)
+}

@@ -1,0 +1,140 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The errors of a reply that answers nothing. Their text is fit to send back.
+var (
+	ErrUnclear   = errors.New(`that was not taken as an answer; reply "yes" or "no"`)
+	ErrAmbiguous = errors.New(`that could answer several requests; reply "yes" or "no" with one id`)
+)
+
+// Reply is a message from a person.
+type Reply struct {
+	By   Person
+	Text string
+	// ID is the request that the message replies to, where the channel knows. If
+	// not, an id in the text says; or else the person must have just one to answer.
+	ID string
+	// Tenant and SentAt, if set, narrow down what a reply with no id can be about:
+	// that tenant's requests, opened before then.
+	Tenant string
+	SentAt time.Time
+	// AnyReply makes any reply approve that is not a refusal.
+	AnyReply bool
+}
+
+// MaxReplySize is the most bytes in a reply that can answer.
+const MaxReplySize = 64 << 10
+
+var idInText = regexp.MustCompile(`(?i)\bap_\w*`)
+
+// Reply reads a message, and answers the request that it is about.
+func (b *Broker) Reply(ctx context.Context, reply Reply) (*Request, error) {
+	if len(reply.Text) > MaxReplySize {
+		return nil, ErrUnclear
+	}
+	id, err := b.about(ctx, &reply)
+	if err != nil {
+		return nil, err
+	}
+	approved, clear := readReply(idInText.ReplaceAllString(reply.Text, " "), reply.AnyReply)
+	if !clear {
+		return nil, ErrUnclear
+	}
+	return b.answer(ctx, id, reply.By, approved)
+}
+
+func (b *Broker) about(ctx context.Context, reply *Reply) (string, error) {
+	ids := idInText.FindAllString(strings.ToLower(reply.Text), -1)
+	if reply.ID != "" {
+		ids = append(ids, reply.ID)
+	}
+	if ids == nil {
+		pending, err := b.List(ctx, Filter{PendingAt: b.now(), Tenant: reply.Tenant})
+		if err != nil {
+			return "", err
+		}
+		// One that the person has answered counts too: a repeated "yes" to it must
+		// not fall on another.
+		for _, r := range pending {
+			if r.MayAnswer(reply.By) && (reply.SentAt.IsZero() || !r.OpenedAt.After(reply.SentAt)) {
+				ids = append(ids, r.ID)
+			}
+		}
+	}
+	switch slices.Sort(ids); len(slices.Compact(slices.Clone(ids))) {
+	case 0:
+		return "", fmt.Errorf("%w: nothing is waiting for this person", ErrUnknown)
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%w (%s)", ErrAmbiguous, strings.Join(ids[:min(len(ids), 5)], ", "))
+}
+
+type sense uint8
+
+const (
+	other sense = iota
+	filler
+	yes
+	no
+	// negation and doubt are no answer alone, and keep a reply from approving.
+	negation
+	doubt
+)
+
+var senses = func() map[string]sense {
+	senses := map[string]sense{}
+	for meaning, words := range map[sense]string{
+		filler: "please pls thanks thank you thx it this that i do go way",
+		yes:    "yes y yep yeah yup ok okay sure approve approved allow confirm confirmed proceed ahead lgtm 👍 ✅ 👌 ✔",
+		no: "no n nope nah deny denied reject rejected refuse refused decline declined cancel stop abort block veto disapprove negative " +
+			"nein non nee nej nei não nao nie нет ні hayır 不 不要 不行 否 いいえ 아니요 아니 لا 👎 ❌ 🚫 ⛔ 🛑 ✖",
+		negation: "not dont never cannot cant wont shouldnt mustnt",
+		doubt:    "wait hold later unless but why ?",
+	} {
+		for word := range strings.FieldsSeq(words) {
+			senses[word] = meaning
+		}
+	}
+	return senses
+}()
+
+var (
+	token       = regexp.MustCompile(`[\pL\pN]+|\p{So}|\?`)
+	apostrophes = strings.NewReplacer("'", "", "’", "")
+	leadingNo   = regexp.MustCompile(`^\s*no\s*[,.!:;-]`)
+)
+
+// readReply approves only a reply that has nothing in it but yes-words and
+// courtesy, so that "yes, but not that one" stays unanswered.
+func readReply(reply string, anyReply bool) (approved, clear bool) {
+	reply = apostrophes.Replace(strings.ToLower(reply))
+	var has [doubt + 1]bool
+	first := filler
+	for _, word := range token.FindAllString(reply, -1) {
+		meaning := senses[word]
+		if has[meaning] = true; first == filler {
+			first = meaning
+		}
+	}
+	plain := !has[other] && !has[doubt]
+	switch {
+	case has[no] || has[negation]:
+		refuses := plain && first == negation || !has[yes] && (plain || anyReply || leadingNo.MatchString(reply))
+		return false, refuses
+	case has[yes] && plain:
+		return true, true
+	}
+	// Under AnyReply, only a hesitation and silence are left.
+	said := has[yes] || has[other] || has[filler]
+	return true, anyReply && said && !has[doubt]
+}

@@ -1,0 +1,189 @@
+// Package approval holds a call that needs a person until one answers.
+//
+// An ask is stored as a [Request], bound to the very call that was decided. It
+// survives restarts, is answered by those whom the policies name, and is redeemed
+// once. [Broker.Authorize] is the whole path for a host that can wait;
+// [Broker.Open] and [Broker.Redeem] are its two ends, for one that resumes later.
+package approval
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// State is where a request stands.
+type State string
+
+// The states. All but Pending and Approved are final.
+const (
+	Pending   State = "pending"
+	Approved  State = "approved"
+	Denied    State = "denied"
+	Cancelled State = "cancelled"
+	Expired   State = "expired"
+	Redeemed  State = "redeemed"
+)
+
+// Request is the record of one ask. Its JSON is what stores keep.
+type Request struct {
+	ID string `json:"id"`
+	// Version counts the changes to the record, from 1.
+	Version int   `json:"version"`
+	State   State `json:"state"`
+
+	Subject verdict.Subject `json:"subject"`
+	Tool    string          `json:"tool"`
+	// Args and Context are text, since they may not be valid JSON.
+	Args    string `json:"args,omitempty"`
+	Context string `json:"context,omitempty"`
+	Cwd     string `json:"cwd,omitempty"`
+	Root    string `json:"root,omitempty"`
+	Home    string `json:"home,omitempty"`
+	CallID  string `json:"call_id,omitempty"`
+	// Digest binds the request to all of the above but CallID.
+	Digest string `json:"digest"`
+	// Key is equal for requests of one subject and CallID, and empty without one.
+	Key string `json:"key,omitempty"`
+
+	// Asks lists the rules that ask. The terms of each must be met.
+	Asks    []Ask    `json:"asks"`
+	Answers []Answer `json:"answers,omitempty"`
+	// Round counts how often stricter terms have had to be met anew.
+	Round int `json:"round,omitempty"`
+
+	OpenedAt   time.Time `json:"opened_at"`
+	NotifiedAt time.Time `json:"notified_at,omitzero"`
+	// EndsAt is when the request ended, or will if nothing happens. It is zero for
+	// one that stays pending.
+	EndsAt     time.Time `json:"ends_at,omitzero"`
+	RedeemedAt time.Time `json:"redeemed_at,omitzero"`
+}
+
+// Ask is one rule that asks, with its terms.
+type Ask struct {
+	SetBy   verdict.Author `json:"set_by"`
+	Policy  string         `json:"policy,omitempty"`
+	Rule    string         `json:"rule"`
+	Source  string         `json:"source,omitempty"`
+	Message string         `json:"message"`
+	verdict.Terms
+}
+
+// Person is someone who answers. The host vouches for the name and the groups.
+type Person struct {
+	Name   string   `json:"name"`
+	Groups []string `json:"groups,omitempty"`
+}
+
+// Answer is one person's word on a request.
+type Answer struct {
+	By       Person    `json:"by"`
+	Approved bool      `json:"approved"`
+	At       time.Time `json:"at"`
+	// Round is the request's when this was given. Only the latest counts.
+	Round int `json:"round,omitempty"`
+}
+
+// Live reports whether the request can still be redeemed, now or once approved.
+func (r *Request) Live() bool { return r.State == Pending || r.State == Approved }
+
+// expire notes that time has run out. Stores are not told: it follows from EndsAt.
+func (r *Request) expire(now time.Time) {
+	if r.Live() && !r.EndsAt.IsZero() && !now.Before(r.EndsAt) {
+		r.State = Expired
+	}
+}
+
+// MayAnswer reports whether some rule's terms entitle a person to answer.
+func (r *Request) MayAnswer(p Person) bool {
+	return slices.ContainsFunc(r.Asks, func(a Ask) bool { return a.entitles(p, r.Subject.User) })
+}
+
+func (a *Ask) entitles(p Person, requester string) bool {
+	switch {
+	case strings.TrimSpace(p.Name) == "":
+		return false
+	case a.Approvers == nil:
+		return requester == "" || p.Name == requester
+	case !a.Self && sameName(p.Name, requester):
+		return false
+	}
+	return slices.ContainsFunc(a.Approvers, func(approver string) bool {
+		if group, isGroup := strings.CutPrefix(approver, verdict.GroupPrefix); isGroup {
+			return slices.Contains(p.Groups, group)
+		}
+		return approver == p.Name
+	})
+}
+
+// sameName is loose, since it only ever keeps a person from counting.
+func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
+func (r *Request) answeredBy(p Person) bool {
+	return slices.ContainsFunc(r.Answers, func(a Answer) bool { return a.Round == r.Round && sameName(a.By.Name, p.Name) })
+}
+
+// missing returns how many more approvals an ask's terms need.
+func (r *Request) missing(ask *Ask) int {
+	missing := max(1, ask.Count)
+	for _, a := range r.Answers {
+		if a.Round == r.Round && a.Approved && ask.entitles(a.By, r.Subject.User) {
+			missing--
+		}
+	}
+	return max(0, missing)
+}
+
+func (r *Request) meets(asks []Ask) bool {
+	return !slices.ContainsFunc(asks, func(a Ask) bool { return r.missing(&a) > 0 })
+}
+
+// Approvers returns the names of those whose approval counts.
+func (r *Request) Approvers() (names []string) {
+	for _, a := range r.Answers {
+		if a.Round == r.Round && a.Approved {
+			names = append(names, a.By.Name)
+		}
+	}
+	return names
+}
+
+// deadline returns when the shortest of some terms runs out, or the zero time.
+func deadline(asks []Ask, from time.Time) (at time.Time) {
+	for _, a := range asks {
+		if a.Expires > 0 {
+			at = earlier(at, from.Add(a.Expires))
+		}
+	}
+	return at
+}
+
+// earlier takes the zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func sameTerms(a, b []Ask) bool {
+	return slices.EqualFunc(a, b, func(a, b Ask) bool {
+		return a.SetBy == b.SetBy && slices.Equal(a.Approvers, b.Approvers) && a.Count == b.Count && a.Self == b.Self && a.Expires == b.Expires
+	})
+}
+
+// asksOf records the rules that ask. A preference with no terms of its own gives
+// way to a policy's.
+func asksOf(decisions []verdict.Decision) (asks []Ask) {
+	for _, d := range decisions {
+		ask := Ask{d.SetBy(), d.Policy(), d.Rule(), d.Source().String(), d.Message(), d.Terms()}
+		ask.Approvers = slices.Clone(ask.Approvers)
+		if ask.SetBy == verdict.ByPolicy || asks == nil || ask.Approvers != nil {
+			asks = append(asks, ask)
+		}
+	}
+	return asks
+}

@@ -1,0 +1,195 @@
+package sqlstore_test
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	_ "github.com/jackc/pgx/v5/stdlib"
+	"github.com/stretchr/testify/require"
+
+	"github.com/bylaw/bylaw/approval"
+	"github.com/bylaw/bylaw/approval/approvaltest"
+	"github.com/bylaw/bylaw/approval/sqlstore"
+	"github.com/bylaw/bylaw/approval/sqlstore/sqlite"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// eachDatabase runs a test on an empty database of each kind.
+func eachDatabase(t *testing.T, test func(t *testing.T, address string)) {
+	t.Run("SQLite", func(t *testing.T) { test(t, newFile(t)) })
+	t.Run("PostgreSQL", func(t *testing.T) { test(t, newSchema(t)) })
+}
+
+func newFile(t *testing.T) string { return filepath.Join(t.TempDir(), "approvals.db") }
+
+func newSchema(t *testing.T) string {
+	server := os.Getenv("BYLAW_POSTGRES")
+	if server == "" {
+		t.Skip("there is no PostgreSQL to test on: set BYLAW_POSTGRES to its URL, as .ci/run does")
+	}
+	schema := "test_" + strings.ToLower(rand.Text())
+	execute(t, server, "CREATE SCHEMA "+schema)
+	t.Cleanup(func() { execute(t, server, "DROP SCHEMA "+schema+" CASCADE") })
+	address, err := url.Parse(server)
+	require.NoError(t, err)
+	query := address.Query()
+	query.Set("search_path", schema)
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
+func connect(address string) (*sql.DB, error) {
+	if strings.HasPrefix(address, "postgres") {
+		return sql.Open("pgx", address)
+	}
+	return sql.Open("sqlite", address)
+}
+
+func execute(t *testing.T, address, statements string) {
+	db, err := connect(address)
+	require.NoError(t, err)
+	_, err = db.ExecContext(context.Background(), statements)
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+}
+
+func openStore(address string) (*sqlstore.Store, error) {
+	if !strings.HasPrefix(address, "postgres") {
+		return sqlite.Open(context.Background(), address)
+	}
+	db, err := connect(address)
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(8)
+	return sqlstore.New(context.Background(), db)
+}
+
+func mustOpen(t *testing.T, address string) *sqlstore.Store {
+	store, err := openStore(address)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
+	return store
+}
+
+func newBroker(store approval.Store) *approval.Broker {
+	set, err := policy.New(policy.Policy{Name: "p", Tools: &tools.Rules{Default: new(verdict.Ask)}})
+	if err != nil {
+		panic(err)
+	}
+	return approval.New(set, store, approval.Options{})
+}
+
+func callNamed(id string) approval.Call {
+	return approval.Call{Call: tools.Call{Name: "mcp:stripe/create_refund", JSON: []byte(`{"amount": 20}`)}, ID: id}
+}
+
+var ada = approval.Person{Name: "ada"}
+
+func TestTheSuite(t *testing.T) {
+	for name, empty := range map[string]func(*testing.T) string{"SQLite": newFile, "PostgreSQL": newSchema} {
+		t.Run(name, func(t *testing.T) {
+			approvaltest.Run(t, func(t *testing.T) approval.Store { return mustOpen(t, empty(t)) })
+		})
+	}
+}
+
+func TestAFileIsPrivateWhateverItsName(t *testing.T) {
+	folder := t.TempDir()
+	path := filepath.Join(folder, "a b?mode=ro#%41.db")
+	require.Equal(t, verdict.Ask, newBroker(mustOpen(t, path)).Open(t.Context(), callNamed("")).Effect)
+	files, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	require.Len(t, files, 3, "the database and its two logs")
+	for _, file := range files {
+		info, err := file.Info()
+		require.NoError(t, err)
+		require.Equal(t, os.FileMode(0o600), info.Mode())
+		require.Contains(t, file.Name(), filepath.Base(path))
+	}
+}
+
+func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, address string) {
+		execute(t, address, "CREATE TABLE bylaw_schema (version INTEGER); INSERT INTO bylaw_schema VALUES (2)")
+		before, _ := os.ReadFile(address)
+		_, err := openStore(address)
+		require.ErrorIs(t, err, sqlstore.ErrNewer)
+		after, _ := os.ReadFile(address)
+		require.Equal(t, before, after)
+		execute(t, address, "CREATE TABLE bylaw_approvals (id TEXT)")
+	})
+	path, notes := newFile(t), strings.Repeat("someone's notes\n", 100)
+	require.NoError(t, os.WriteFile(path, []byte(notes), 0o600))
+	_, err := openStore(path)
+	require.ErrorContains(t, err, "not a database")
+	after, _ := os.ReadFile(path)
+	require.Equal(t, notes, string(after))
+}
+
+// The dump is what version 1 wrote, and must never change.
+func TestADatabaseOfVersion1Opens(t *testing.T) {
+	dump, err := os.ReadFile("../../testdata/approvals-v1.sql")
+	require.NoError(t, err)
+	eachDatabase(t, func(t *testing.T, address string) {
+		execute(t, address, string(dump))
+		broker, call := newBroker(mustOpen(t, address)), callNamed("call-1")
+		call.Subject = policy.Subject{Tenant: "acme", User: "ada", Groups: []string{"support"}}
+		call.JSON, call.Cwd = []byte(`{"to": ["a", true, null], "amount": 20.5}`), "/app"
+		id := broker.Open(t.Context(), call).Approval
+		require.Equal(t, "ap_versiononeaaaaaa", id)
+		_, err := broker.Reply(t.Context(), approval.Reply{By: ada, Text: "yes", Tenant: "acme"})
+		require.NoError(t, err)
+		require.True(t, broker.Redeem(t.Context(), id, call).Allowed())
+	})
+}
+
+func TestAStoreInTroubleDenies(t *testing.T) {
+	for trouble, statement := range map[string]string{"locked": "BEGIN EXCLUSIVE", "full": "PRAGMA max_page_count = 1", "closed": ""} {
+		t.Run(trouble, func(t *testing.T) {
+			path := newFile(t)
+			db, err := connect(path)
+			require.NoError(t, err)
+			db.SetMaxOpenConns(1)
+			store, err := sqlstore.New(t.Context(), db)
+			require.NoError(t, err)
+			broker, call := newBroker(store), callNamed("")
+			id := broker.Open(t.Context(), call).Approval
+			_, err = broker.Approve(t.Context(), id, ada)
+			require.NoError(t, err)
+
+			switch trouble {
+			case "locked":
+				db, err = connect(path)
+				require.NoError(t, err)
+				_, err = db.ExecContext(t.Context(), statement)
+			case "full":
+				_, err = db.ExecContext(t.Context(), statement)
+			default:
+				err = db.Close()
+			}
+			require.NoError(t, err)
+			large := callNamed("")
+			large.JSON = []byte(`"` + strings.Repeat("x", 1<<16) + `"`)
+			results := []approval.Result{broker.Open(t.Context(), large)}
+			if trouble != "full" {
+				results = append(results, broker.Redeem(t.Context(), id, call))
+			}
+			for _, r := range results {
+				require.Equal(t, verdict.ApprovalUnavailable, r.Code())
+				require.ErrorContains(t, r.Err(), trouble)
+			}
+			require.NoError(t, db.Close())
+			require.NoError(t, store.Close())
+			require.True(t, newBroker(mustOpen(t, path)).Redeem(t.Context(), id, call).Allowed())
+		})
+	}
+}

@@ -1,0 +1,52 @@
+package approval
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// The errors of answering. Any other error is the store's.
+var (
+	ErrUnknown     = errors.New("there is no such request")
+	ErrEnded       = errors.New("the request is no longer pending")
+	ErrAnswered    = errors.New("this person has answered the request already")
+	ErrNotEntitled = errors.New("this person may not answer the request")
+)
+
+// Store keeps requests. It is safe for concurrent use, by several processes if
+// they share it, and a write is durable once it has returned. It keeps no hold on
+// a request that it is given or returns. Package approvaltest checks all that can
+// be checked of this.
+type Store interface {
+	// Create stores a request and returns nil, unless one has the same Key and that
+	// is not empty. Then it returns that one.
+	Create(ctx context.Context, r *Request) (existing *Request, err error)
+	// Get returns a request, or [ErrUnknown].
+	Get(ctx context.Context, id string) (*Request, error)
+	// Update replaces a request if the stored Version is one less than r's, and
+	// reports whether it did.
+	Update(ctx context.Context, r *Request) (bool, error)
+	// Versions returns the Version of each of some requests that exists.
+	Versions(ctx context.Context, ids []string) (map[string]int, error)
+	// List returns the requests that match, newest first.
+	List(ctx context.Context, f Filter) ([]*Request, error)
+	// Purge deletes the requests whose EndsAt is set and before a time, and returns
+	// how many.
+	Purge(ctx context.Context, before time.Time) (int, error)
+}
+
+// Filter picks requests. A field that is left out matches all.
+type Filter struct {
+	// PendingAt keeps those that are pending, and not past their EndsAt, at that time.
+	PendingAt    time.Time
+	Tenant, User string
+	// Limit is the most to return.
+	Limit int
+}
+
+// Matches reports whether a request passes the filter, apart from its limit.
+func (f *Filter) Matches(r *Request) bool {
+	return (f.PendingAt.IsZero() || r.State == Pending && (r.EndsAt.IsZero() || r.EndsAt.After(f.PendingAt))) &&
+		(f.Tenant == "" || f.Tenant == r.Subject.Tenant) && (f.User == "" || f.User == r.Subject.User)
+}

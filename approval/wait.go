@@ -1,0 +1,126 @@
+package approval
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Wait returns a request once it is no longer pending, whoever answers it.
+func (b *Broker) Wait(ctx context.Context, id string) (*Request, error) {
+	w := b.watcher.add(id)
+	defer b.watcher.remove(id, w)
+	for {
+		r, err := b.Get(ctx, id)
+		if err != nil || r.State != Pending {
+			return r, err
+		}
+		b.watcher.saw(w, r.Version)
+		var expiry <-chan time.Time
+		if !r.EndsAt.IsZero() {
+			expiry = time.After(r.EndsAt.Sub(b.now()))
+		}
+		select {
+		case <-w.changed:
+		case <-expiry:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+const (
+	// pollInterval is how soon an answer from another process is seen.
+	pollInterval = 50 * time.Millisecond
+	// patience is how long the store may fail before those waiting are told.
+	patience = 30 * time.Second
+)
+
+// watcher asks the store about all waiting requests at once, while there are any.
+type watcher struct {
+	store Store
+
+	mu      sync.Mutex
+	waiters map[string][]*waiter
+	stop    context.CancelFunc
+}
+
+type waiter struct {
+	changed chan struct{}
+	version int // the last that it saw
+}
+
+func (w *waiter) wake() {
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (w *watcher) add(id string) *waiter {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.waiters) == 0 {
+		ctx, stop := context.WithCancel(context.Background())
+		w.waiters, w.stop = map[string][]*waiter{}, stop
+		go w.poll(ctx)
+	}
+	added := &waiter{changed: make(chan struct{}, 1)}
+	w.waiters[id] = append(w.waiters[id], added)
+	return added
+}
+
+func (w *watcher) remove(id string, gone *waiter) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.waiters[id] = slices.DeleteFunc(w.waiters[id], func(other *waiter) bool { return other == gone }); len(w.waiters[id]) == 0 {
+		delete(w.waiters, id)
+	}
+	if len(w.waiters) == 0 {
+		w.stop()
+	}
+}
+
+func (w *watcher) saw(who *waiter, version int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	who.version = version
+}
+
+func (w *watcher) wake(id string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, waiting := range w.waiters[id] {
+		waiting.wake()
+	}
+}
+
+func (w *watcher) poll(ctx context.Context) {
+	for lastGood := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollInterval):
+		}
+		w.mu.Lock()
+		ids := slices.DeleteFunc(slices.Collect(maps.Keys(w.waiters)), func(id string) bool { return !IsID(id) })
+		w.mu.Unlock()
+		// A query is left to finish: cancelling one can cost its connection.
+		versions, err := fromStore(context.WithoutCancel(ctx), func(ctx context.Context) (map[string]int, error) { return w.store.Versions(ctx, ids) })
+		if err != nil && time.Since(lastGood) < patience {
+			continue
+		}
+		lastGood = time.Now()
+		w.mu.Lock()
+		for _, id := range ids {
+			for _, waiting := range w.waiters[id] {
+				if waiting.version != versions[id] {
+					waiting.wake()
+				}
+			}
+		}
+		w.mu.Unlock()
+	}
+}

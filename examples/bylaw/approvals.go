@@ -1,0 +1,194 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bylaw/bylaw/approval"
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+// approver holds the flags that the approvals commands share.
+type approver struct {
+	out    *printer
+	store  string
+	by     approval.Person
+	asJSON bool
+	broker *approval.Broker
+}
+
+func approvalsCommand(out *printer) *cobra.Command {
+	a := &approver{out: out}
+	root := &cobra.Command{
+		Use:   "approvals",
+		Short: "List and answer the requests that wait for a person",
+		Long:  "List and answer requests. Whoever may open the database vouches for --by and --group.\nThe exit status is 1 when an answer is refused.",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return errors.New("say what to do; see bylaw approvals --help") },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.store, "store", "", storeHelp)
+	flags.StringVar(&a.by.Name, "by", "", "who answers")
+	flags.StringArrayVar(&a.by.Groups, "group", nil, "the groups of who answers")
+	flags.BoolVar(&a.asJSON, "json", false, "write each request as one JSON object")
+	root.AddCommand(
+		a.listCommand(), a.replyCommand(), a.promptCommand(), a.purgeCommand(),
+		a.command("show ID", "Show a request in full, with its record", cobra.ExactArgs(1), a.show),
+		a.changeCommand("approve ID", "Approve a request", (*approval.Broker).Approve),
+		a.changeCommand("deny ID", "Refuse a request", (*approval.Broker).Deny),
+		a.changeCommand("cancel ID", "End a request whose run has stopped",
+			func(b *approval.Broker, ctx context.Context, id string, _ approval.Person) (*approval.Request, error) {
+				return b.Cancel(ctx, id)
+			}),
+	)
+	return root
+}
+
+var refusals = []error{approval.ErrUnknown, approval.ErrEnded, approval.ErrAnswered, approval.ErrNotEntitled, approval.ErrUnclear, approval.ErrAmbiguous}
+
+func (a *approver) command(use, short string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		a.by.Groups = splitNames(a.by.Groups)
+		// Only deciding creates a database, so that a mistyped name leaves no file.
+		if _, err := os.Stat(a.store); a.store != "" && !isURL(a.store) && errors.Is(err, fs.ErrNotExist) {
+			cmd.PrintErrf("bylaw: there is no database %s yet\n", text.Quote(a.store))
+			a.broker = approval.New(nil, new(approval.Memory), approval.Options{})
+		} else {
+			store, err := openStore(cmd.Context(), a.store)
+			if err != nil {
+				return err
+			}
+			defer store.Close() //nolint:errcheck // every write is durable already
+			a.broker = approval.New(nil, store, approval.Options{})
+		}
+		err := run(cmd, args)
+		if !slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
+			return err
+		}
+		if errors.Is(err, approval.ErrNotEntitled) && a.by.Name == "" {
+			err = fmt.Errorf("%w; say who answers with --by NAME", err)
+		}
+		cmd.PrintErrln("bylaw:", text.Line(err.Error()))
+		return failed
+	}}
+}
+
+func (a *approver) changeCommand(use, short string, change func(*approval.Broker, context.Context, string, approval.Person) (*approval.Request, error)) *cobra.Command {
+	return a.command(use, short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return a.report(change(a.broker, cmd.Context(), args[0], a.by))
+	})
+}
+
+func (a *approver) report(r *approval.Request, err error) error {
+	switch {
+	case err != nil:
+	case a.asJSON:
+		err = json.NewEncoder(a.out).Encode(r)
+	case r.State == approval.Pending:
+		a.out.printf("%s is still pending: it needs %s\n", r.ID, r.Needs())
+	default:
+		a.out.printf("%s is %s\n", r.ID, a.out.word(string(r.State), 0))
+	}
+	return err
+}
+
+func (a *approver) listCommand() *cobra.Command {
+	var filter approval.Filter
+	var all bool
+	cmd := a.command("list", "List the pending requests; with --by, those that one person may answer", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		if !all {
+			filter.PendingAt = time.Now()
+		}
+		list, err := a.broker.List(cmd.Context(), filter)
+		table := [][]string{{"ID", "STATE", "OPENED", "TENANT", "AGENT", "USER", "TOOL", "NEEDS"}}
+		for _, r := range list {
+			if a.by.Name != "" && !r.MayAnswer(a.by) {
+				continue
+			}
+			if a.asJSON {
+				err = errors.Join(err, a.report(r, nil))
+			}
+			s := r.Subject
+			table = append(table, []string{r.ID, string(r.State), r.OpenedAt.Format(time.RFC3339), s.Tenant, s.Agent, s.User, r.Tool, r.Needs()})
+		}
+		if err != nil {
+			return err
+		}
+		return showTable(cmd, a.out, table, a.asJSON, "there is no such request")
+	})
+	cmd.Flags().BoolVar(&all, "all", false, "list those that are no longer pending too")
+	cmd.Flags().StringVar(&filter.Tenant, "tenant", "", "list only this tenant's")
+	cmd.Flags().StringVar(&filter.User, "user", "", "list only those asked for this user")
+	cmd.Flags().IntVar(&filter.Limit, "limit", 0, "list only this many of the newest")
+	return cmd
+}
+
+func (a *approver) show(cmd *cobra.Command, args []string) error {
+	r, err := a.broker.Get(cmd.Context(), args[0])
+	if err != nil || a.asJSON {
+		return a.report(r, err)
+	}
+	a.out.printf("%s is %s\n%s\n", r.ID, a.out.word(string(r.State), 0), r.Describe(0))
+	event := func(at time.Time, what string) { a.out.printf("%s  %s\n", at.Format(time.RFC3339), text.Visible(what)) }
+	event(r.OpenedAt, "opened")
+	for _, answer := range r.Answers {
+		event(answer.At, map[bool]string{true: "approved", false: "denied"}[answer.Approved]+" by "+answer.By.Name)
+	}
+	if !r.Live() && r.State != approval.Denied {
+		event(r.EndsAt, string(r.State))
+	}
+	return nil
+}
+
+func (a *approver) replyCommand() *cobra.Command {
+	var reply approval.Reply
+	cmd := a.command("reply [ID] [TEXT...]", "Answer by a message, which is read from standard input if not given", cobra.ArbitraryArgs,
+		func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && approval.IsID(args[0]) {
+				reply.ID, args = args[0], args[1:]
+			}
+			if reply.By, reply.Text = a.by, strings.Join(args, " "); len(args) == 0 {
+				message, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), approval.MaxReplySize+1))
+				if err != nil {
+					return err
+				}
+				reply.Text = string(message)
+			}
+			return a.report(a.broker.Reply(cmd.Context(), reply))
+		})
+	cmd.Flags().BoolVar(&reply.AnyReply, "any-reply", false, "let any reply approve that is not a refusal")
+	cmd.Flags().StringVar(&reply.Tenant, "tenant", "", "the tenant whose requests a reply with no id can be about")
+	return cmd
+}
+
+func (a *approver) promptCommand() *cobra.Command {
+	return a.command("prompt ID", "Show a request, and ask for the answer", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		terminal := approval.Terminal{In: flushFirst{cmd.InOrStdin(), a.out.Writer}, Out: a.out, By: a.by}
+		return a.report(terminal.Ask(cmd.Context(), a.broker, args[0]))
+	})
+}
+
+func (a *approver) purgeCommand() *cobra.Command {
+	var age time.Duration
+	cmd := a.command("purge", "Delete the requests that have ended, and their record", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		count, err := a.broker.Purge(cmd.Context(), age)
+		if a.asJSON {
+			a.out.printf("{\"purged\":%d}\n", count)
+		} else {
+			a.out.printf("%d purged\n", count)
+		}
+		return err
+	})
+	cmd.Flags().DurationVar(&age, "older-than", 30*24*time.Hour, "how long ago they must have ended")
+	return cmd
+}
