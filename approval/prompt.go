@@ -99,7 +99,7 @@ func (t *Terminal) Ask(ctx context.Context, b *Broker, id string) (*Request, err
 		case word == "s" || word == "show":
 			shown = r.Describe(0)
 		default:
-			if approved, clear := readReply(word, false); clear {
+			if approved, understood := readReply(word, false); understood {
 				return b.answer(ctx, id, t.By, approved)
 			}
 			shown = ""

@@ -45,8 +45,8 @@ func (b *Broker) Reply(ctx context.Context, reply Reply) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	approved, clear := readReply(idInText.ReplaceAllString(reply.Text, " "), reply.AnyReply)
-	if !clear {
+	approved, understood := readReply(idInText.ReplaceAllString(reply.Text, " "), reply.AnyReply)
+	if !understood {
 		return nil, ErrUnclear
 	}
 	return b.answer(ctx, id, reply.By, approved)
@@ -116,7 +116,7 @@ var (
 
 // readReply approves only a reply that has nothing in it but yes-words and
 // courtesy, so that "yes, but not that one" stays unanswered.
-func readReply(reply string, anyReply bool) (approved, clear bool) {
+func readReply(reply string, anyReply bool) (approved, understood bool) {
 	reply = apostrophes.Replace(strings.ToLower(reply))
 	var has [doubt + 1]bool
 	first := filler

@@ -162,7 +162,8 @@ func (cs *conditions) compileTargets(kind inputKind, key string, list []string, 
 	}
 	var items []hosts.Item
 	for i, written := range list {
-		t, complaint := target{written: strings.TrimSpace(written)}, ""
+		t := target{written: strings.TrimSpace(written)}
+		var complaint string
 		switch {
 		case at.Index(i).RunOn() && runsOn(kind, t.written):
 			complaint = "looks like two run together; put a comma only between items inside [ ], mend the indent, or quote it if it is one"

@@ -22,9 +22,12 @@ func (e *entry) reason(onSkill bool) verdict.Reason {
 // conditionalReason compiles an entry for one of its targets, if it has any.
 func (e *entry) conditionalReason(matched string, onSkill bool) verdict.Reason {
 	origin := e.newOrigin(onSkill)
-	explain := origin.Explain
+	explain, cannotAsk := origin.Explain, origin.Code == verdict.SkillCannotAsk
 	origin.Explain = func(f verdict.Facts) string {
-		if matched == "" {
+		switch {
+		case cannotAsk:
+			return explain(f)
+		case matched == "":
 			return explain(f) + " on a condition"
 		}
 		return explain(f) + " for the " + matched
@@ -66,7 +69,8 @@ func (e *entry) newOrigin(onSkill bool) *verdict.Origin {
 		}
 	}
 	if onSkill && e.effect == verdict.Ask {
-		origin.Effect, origin.Standing, origin.Code = verdict.Deny, verdict.Implied, verdict.SkillCannotAsk
+		// It comes after every real deny, and otherwise keeps its place.
+		origin.Effect, origin.Standing, origin.Code = verdict.Deny, verdict.Implied+origin.Standing, verdict.SkillCannotAsk
 		origin.Explain = says("would need approval, but a skill cannot pause; list it under allow to use it")
 	}
 	return origin

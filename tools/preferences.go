@@ -82,6 +82,7 @@ func (r *reader) readAgent(number int, agent *Agent) (names []string) {
 			r.entries, names = append(r.entries, e), append(names, full.text)
 		}
 	}
+	slices.Sort(names)
 	return names
 }
 

@@ -160,7 +160,8 @@ func (t *table) reason(number uint32) *verdict.Reason {
 func resolve(narrow, broad *node, entries []*node, mask uint64) (number uint32, policy uint8) {
 	narrowOpen, broadOpen := mask, mask
 	best := uint64(noRank)
-	for broad != nil {
+	// Of a policy's equally strict rules the first is named, wherever each was written.
+	for step := uint64(0); broad != nil; step++ {
 		n, open := broad, broadOpen
 		switch {
 		case narrow != nil && narrow.depth >= broad.depth:
@@ -175,10 +176,10 @@ func resolve(narrow, broad *node, entries []*node, mask uint64) (number uint32, 
 		broadOpen &^= n.all
 		if open &= n.all; open != 0 {
 			rank, policy := n.rank(open)
-			best = min(best, rank<<32|uint64(n.reason(policy)))
+			best = min(best, rank<<48|step<<32|uint64(n.reason(policy)))
 		}
 	}
-	return uint32(best), uint8(best>>32) % verdict.BankSize
+	return uint32(best), uint8(best>>48) % verdict.BankSize
 }
 
 const noRank = math.MaxUint32 << 32

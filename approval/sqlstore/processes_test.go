@@ -89,14 +89,14 @@ func racer(broker *approval.Broker, number int) {
 var oneRequest = porcupine.Model{
 	Init: func() any { return "pending" },
 	Step: func(state, op, outcome any) (bool, any) {
-		switch step := fmt.Sprint(state, " ", op); {
-		case step == "pending approve", step == "pending deny":
+		switch fmt.Sprint(state, " ", op) {
+		case "pending approve", "pending deny":
 			return outcome == "true", op
-		case step == "approve redeem":
+		case "approve redeem":
 			return outcome == "code:", "used"
-		case step == "used redeem":
+		case "used redeem":
 			return outcome == "code:approval_used", state
-		case step == "deny redeem":
+		case "deny redeem":
 			return outcome == "code:approval_denied", state
 		}
 		return op != "redeem" && outcome == "false", state
