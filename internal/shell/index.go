@@ -71,6 +71,9 @@ func (x *Index) candidates(words []word, numbers []int) []int {
 	if rules == nil {
 		return numbers
 	}
+	if words[0].shape > computed {
+		return append(numbers, rules.all...)
+	}
 	before := len(numbers)
 	numbers = append(numbers, rules.others...)
 	for _, w := range words[1:] {

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -25,6 +24,7 @@ var (
 	errTooLarge  = fmt.Errorf("the command is longer than the limit of %d KiB", MaxSize>>10)
 	errTooDeep   = errors.New("the command is nested too deeply")
 	errNoCommand = errors.New("the line has no command")
+	errDialect   = errors.New("a script in the command does not parse as the language of its shell")
 	// Bash takes a carriage return for a letter, and the parser for a space.
 	errControl = errors.New("the command has a NUL or a carriage return")
 )
@@ -54,17 +54,17 @@ type Command struct {
 
 // Parse reads a Bash line.
 func Parse(line string) (*Line, error) {
-	w := walker{Line: &Line{Commands: make([]Command, 0, 4)}, budget: new(4 * MaxSize)}
 	if len(line) > MaxSize {
 		return nil, errTooLarge
 	}
+	w := newWalker()
 	w.script(line, syntax.LangBash)
 	return w.finish()
 }
 
 // FromWords reads a command that is run without a shell.
 func FromWords(texts []string) (*Line, error) {
-	w := walker{Line: &Line{}, budget: new(4 * MaxSize)}
+	w := newWalker()
 	words, size := make([]word, len(texts)), 0
 	for i, text := range texts {
 		if strings.Contains(text, hole) {
@@ -81,9 +81,27 @@ func FromWords(texts []string) (*Line, error) {
 	return w.finish()
 }
 
+// newWalker takes one allocation for all that a short line needs.
+func newWalker() *walker {
+	room := new(struct {
+		walker   walker
+		line     Line
+		commands [3]Command
+		budget   int
+	})
+	room.line.Commands, room.budget = room.commands[:0], 4*MaxSize
+	room.walker.Line, room.walker.budget = &room.line, &room.budget
+	return &room.walker
+}
+
 func (w *walker) finish() (*Line, error) {
 	if w.err != nil {
 		return nil, w.err
+	}
+	// Every command is checked against these, so a long line must not repeat them.
+	if len(w.sets) > 1 {
+		slices.Sort(w.sets)
+		w.sets = slices.Compact(w.sets)
 	}
 	if !slices.ContainsFunc(w.Commands, func(c Command) bool { return !c.Incidental && c.words != nil }) {
 		// With nothing else to decide by, a declaration counts in full.
@@ -95,29 +113,4 @@ func (w *walker) finish() (*Line, error) {
 		}
 	}
 	return w.Line, nil
-}
-
-type parser struct {
-	*syntax.Parser
-	input strings.Reader
-}
-
-var parsers = sync.Pool{New: func() any { return &parser{Parser: syntax.NewParser()} }}
-
-func parse(script string, dialect syntax.LangVariant) (*syntax.File, error) {
-	if strings.IndexByte(script, 0) >= 0 || strings.IndexByte(script, '\r') >= 0 {
-		return nil, errControl
-	}
-	p := parsers.Get().(*parser)
-	defer parsers.Put(p)
-	syntax.Variant(dialect)(p.Parser)
-	p.input.Reset(script)
-	file, err := p.Parse(&p.input, "")
-	if at, ok := errors.AsType[syntax.ParseError](err); ok {
-		return nil, fmt.Errorf("the command does not parse as Bash, at %s", at.Pos)
-	}
-	if err != nil {
-		return nil, errors.New("the command does not parse as Bash")
-	}
-	return file, nil
 }

@@ -32,7 +32,9 @@ func Compile(s string) (r *Rule, complaint string) {
 	// A "?" is a plain character in a rule, so it is hidden from the word reader.
 	const question = "\x01"
 	end := 0
-	for w, err := range syntax.NewParser().WordsSeq(strings.NewReader(strings.ReplaceAll(s, "?", question))) {
+	var in input
+	in.Reset(strings.ReplaceAll(s, "?", question))
+	for w, err := range syntax.NewParser().WordsSeq(&in) {
 		if err != nil {
 			return nil, "is not one command's words; list each command apart, without operators or redirections"
 		}
@@ -45,9 +47,11 @@ func Compile(s string) (r *Rule, complaint string) {
 	switch {
 	case end < len(strings.TrimSpace(s)):
 		return nil, `has a comment; quote the "#"`
+	case len(r.words) == 0:
+		return nil, "is empty"
 	case len(r.words) > maxRuleWords:
 		return nil, "has more than 48 words"
-	case strings.HasSuffix(s, ":*") && len(r.words) > 0 && !strings.ContainsAny(s[len(s)-3:len(s)-2], "/ "):
+	case strings.HasSuffix(s, ":*") && len(s) > 2 && !strings.ContainsAny(s[len(s)-3:len(s)-2], "/ "):
 		return nil, "ends in \":*\"; a command is a prefix already, so write " + text.Quote(s[:len(s)-2]) + `, or ':'* to match a colon`
 	}
 	if name, _, isAssignment := strings.Cut(r.words[0], "="); isAssignment && syntax.ValidName(name) {

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,12 +15,20 @@ type walker struct {
 	budget     *int
 	depth      int
 	redirected bool
+	source     source
 	visit      func(syntax.Node) bool
 }
 
+// fail keeps the first error that is not nil.
+func (w *walker) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
 func (w *walker) spend(bytes int) bool {
-	if *w.budget -= bytes; *w.budget < 0 && w.err == nil {
-		w.err = errTooLarge
+	if *w.budget -= bytes; *w.budget < 0 {
+		w.fail(errTooLarge)
 	}
 	return w.err == nil
 }
@@ -35,14 +42,20 @@ func (w *walker) script(script string, dialect syntax.LangVariant) {
 		w.err = err
 		return
 	}
+	outer := w.source
+	w.source = newSource(script, dialect)
 	for _, stmt := range file.Stmts {
 		w.statement(stmt)
 	}
+	if w.source.marks != nil {
+		w.fail(w.source.doubt())
+	}
+	w.source = outer
 }
 
 func (w *walker) descend() bool {
-	if w.depth++; w.depth > maxDepth && w.err == nil {
-		w.err = errTooDeep
+	if w.depth++; w.depth > maxDepth {
+		w.fail(errTooDeep)
 	}
 	return w.err == nil
 }
@@ -61,8 +74,7 @@ func (w *walker) statement(stmt *syntax.Stmt) {
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
 	case *syntax.BinaryCmd:
-		w.statement(cmd.X)
-		w.statement(cmd.Y)
+		w.chain(cmd)
 	case *syntax.CallExpr:
 		w.call(cmd)
 	default:
@@ -74,9 +86,36 @@ func (w *walker) statement(stmt *syntax.Stmt) {
 	}
 	w.redirected = outer
 	for _, r := range stmt.Redirs {
-		// "{name}>" stores a descriptor in a variable.
-		w.opaque = w.opaque || r.N != nil && strings.HasPrefix(r.N.Value, "{")
-		w.walk(r)
+		w.redirect(r)
+	}
+}
+
+// chain walks a list or a pipe, whose tree is as deep as it is long, in a loop.
+func (w *walker) chain(last *syntax.BinaryCmd) {
+	links := append(make([]*syntax.BinaryCmd, 0, 8), last)
+	first := last.X
+	for link, ok := first.Cmd.(*syntax.BinaryCmd); ok && len(first.Redirs) == 0; link, ok = first.Cmd.(*syntax.BinaryCmd) {
+		links, first = append(links, link), link.X
+	}
+	w.statement(first)
+	for _, link := range slices.Backward(links) {
+		if clause, ok := link.Y.Cmd.(*syntax.TimeClause); ok && (link.Op == syntax.Pipe || link.Op == syntax.PipeAll) {
+			w.fail(timed(clause, true))
+		}
+		w.statement(link.Y)
+	}
+}
+
+func (w *walker) redirect(r *syntax.Redirect) {
+	if w.source.oddDescriptor(r) {
+		w.fail(errDescriptor)
+	}
+	// "{name}>" stores a descriptor in a variable.
+	w.opaque = w.opaque || r.N != nil && strings.HasPrefix(r.N.Value, "{")
+	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
+		w.heredoc(r)
+	} else if !isPlain(r.Word) || w.source.marks != nil {
+		w.walk(r.Word)
 	}
 }
 
@@ -84,12 +123,13 @@ func isFile(r *syntax.Redirect) bool {
 	if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc || r.Op == syntax.WordHdoc {
 		return false
 	}
-	target := readWord(r.Word)
-	isDescriptor := (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && descriptor.MatchString(target.text)
-	return !isDescriptor && target.text != "/dev/null"
+	// In quotes, "1-" names a file.
+	if (r.Op == syntax.DplIn || r.Op == syntax.DplOut) && isPlain(r.Word) &&
+		strings.TrimLeft(strings.TrimSuffix(r.Word.Parts[0].(*syntax.Lit).Value, "-"), "0123456789") == "" {
+		return false
+	}
+	return readWord(r.Word).text != "/dev/null"
 }
-
-var descriptor = regexp.MustCompile(`^(\d+-?|-)$`)
 
 func (w *walker) call(call *syntax.CallExpr) {
 	for _, assign := range call.Assigns {
@@ -104,7 +144,7 @@ func (w *walker) call(call *syntax.CallExpr) {
 	}
 	w.command(words)
 	for i, arg := range call.Args {
-		if words[i].shape != literal {
+		if words[i].shape != literal || w.source.marks != nil {
 			w.walk(arg)
 		}
 	}
@@ -119,7 +159,16 @@ func (w *walker) enter(node syntax.Node) bool {
 	if !w.descend() {
 		return false
 	}
+	if w.fail(w.source.misread(node)); w.source.marks != nil {
+		w.source.note(node)
+	}
 	switch node := node.(type) {
+	case *syntax.CmdSubst:
+		w.source.heredocs.substitution(node, node.Stmts)
+	case *syntax.ProcSubst:
+		w.source.heredocs.substitution(node, node.Stmts)
+	case *syntax.TimeClause:
+		w.fail(timed(node, false))
 	case *syntax.Stmt:
 		w.statement(node)
 		w.depth--
@@ -142,13 +191,17 @@ func (w *walker) enter(node syntax.Node) bool {
 }
 
 func (w *walker) declaration(clause *syntax.DeclClause) {
-	words, plain := []word{{text: clause.Variant.Value}}, len(clause.Args) > 0
+	// Only the parser knows nameref: to Bash it is a program.
+	name := clause.Variant.Value
+	words, plain := []word{{text: name}}, len(clause.Args) > 0 && name != "nameref"
 	for _, arg := range clause.Args {
 		switch {
 		case arg.Name != nil && arg.Naked:
 			words = append(words, word{text: arg.Name.Value})
 		case arg.Name != nil:
 			words = append(words, word{arg.Name.Value + "=" + hole, computed})
+			// If the variable is an array, Bash expands a value in parentheses again.
+			w.opaque = w.opaque || name != "export" && arg.Value != nil && readWord(arg.Value).mayFit("("+hole)
 		case arg.Value != nil:
 			// An option can make a name a reference, and a computed word be any name.
 			words, plain, w.opaque = append(words, readWord(arg.Value)), false, true
@@ -156,102 +209,4 @@ func (w *walker) declaration(clause *syntax.DeclClause) {
 	}
 	// Without a value, "declare x" prints or hides a variable.
 	w.Commands = append(w.Commands, Command{words: words, redirected: w.redirected, Incidental: plain && !w.redirected})
-}
-
-// hidesCode reports whether a node can run or set what the line does not show.
-// Bash evaluates any name in arithmetic, and runs substitutions in its value.
-func hidesCode(node syntax.Node) bool {
-	switch node := node.(type) {
-	case *syntax.FuncDecl, *syntax.CoprocClause, *syntax.LetClause, *syntax.CStyleLoop, *syntax.ExtGlob:
-		return true
-	case *syntax.ForClause:
-		return node.Select
-	case *syntax.ArithmExp:
-		return !constant(node.X)
-	case *syntax.ArithmCmd:
-		return !constant(node.X)
-	case *syntax.Assign:
-		return !constant(node.Index)
-	case *syntax.ArrayElem:
-		return !constant(node.Index)
-	case *syntax.CmdSubst:
-		return node.TempFile || node.ReplyVar || node.Backquotes && slices.ContainsFunc(node.Stmts, hasEscape)
-	case *syntax.UnaryTest:
-		return node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar
-	case *syntax.BinaryTest:
-		return comparesNumbers(node.Op) && (!constant(node.X) || !constant(node.Y))
-	case *syntax.ParamExp:
-		return expansionHidesCode(node)
-	}
-	return false
-}
-
-func comparesNumbers(op syntax.BinTestOperator) bool {
-	return slices.Contains([]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}, op)
-}
-
-func expansionHidesCode(p *syntax.ParamExp) bool {
-	index, _ := p.Index.(*syntax.Word)
-	wholeArray := index != nil && (index.Lit() == "@" || index.Lit() == "*")
-	switch {
-	case p.Excl, p.Flags != nil, p.NestedParam != nil, p.Param == nil, !wholeArray && !constant(p.Index):
-		return true
-	case p.Slice != nil:
-		return !constant(p.Slice.Offset) || !constant(p.Slice.Length)
-	case p.Repl != nil:
-		return hasQuote(p.Repl.Orig) || hasQuote(p.Repl.With)
-	}
-	return p.Exp != nil && (p.Exp.Op == syntax.OtherParamOps || hasQuote(p.Exp.Word))
-}
-
-// hasQuote finds single quotes inside ${...}, which within double quotes are
-// plain characters to Bash, so that a substitution between them runs.
-func hasQuote(w *syntax.Word) bool {
-	return w != nil && slices.ContainsFunc(w.Parts, func(part syntax.WordPart) bool {
-		switch part := part.(type) {
-		case *syntax.SglQuoted:
-			return true
-		case *syntax.Lit:
-			return strings.ContainsAny(part.Value, "'(")
-		}
-		return false
-	})
-}
-
-// hasEscape finds backslashes in backquotes, which Bash strips by rules of its own.
-func hasEscape(stmt *syntax.Stmt) (found bool) {
-	for node := range syntax.Preorder(stmt) {
-		switch node := node.(type) {
-		case *syntax.Lit:
-			found = strings.Contains(node.Value, `\`)
-		case *syntax.SglQuoted:
-			found = strings.ContainsAny(node.Value, "\\`")
-		case *syntax.CmdSubst:
-			found = node.Backquotes
-		}
-		if found {
-			return true
-		}
-	}
-	return false
-}
-
-// constant reports whether arithmetic, if there is any, has only numbers in it.
-func constant(node syntax.Node) bool {
-	switch node := node.(type) {
-	case nil:
-		return true
-	case *syntax.BinaryArithm:
-		return constant(node.X) && constant(node.Y)
-	case *syntax.UnaryArithm:
-		return constant(node.X)
-	case *syntax.ParenArithm:
-		return constant(node.X)
-	case *syntax.Word:
-		if p, ok := node.Parts[0].(*syntax.ParamExp); ok && len(node.Parts) == 1 && p.Short && p.Param != nil {
-			return p.Param.Value == "?" || p.Param.Value == "#"
-		}
-		return node.Lit() != "" && strings.Trim(node.Lit(), "-0123456789") == ""
-	}
-	return false
 }

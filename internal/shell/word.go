@@ -36,10 +36,8 @@ type wordReader struct {
 }
 
 func readWord(w *syntax.Word) word {
-	if len(w.Parts) == 1 {
-		if lit, ok := w.Parts[0].(*syntax.Lit); ok && !hasSpecial(lit.Value) {
-			return word{text: lit.Value}
-		}
+	if isPlain(w) {
+		return word{text: w.Parts[0].(*syntax.Lit).Value}
 	}
 	r := readParts(w)
 	if r.split {
@@ -56,6 +54,12 @@ func readWord(w *syntax.Word) word {
 		return word{text[:cut] + hole, spread}
 	}
 	return word{text, r.shape}
+}
+
+// isPlain reports whether a word is its text, with nothing to unquote or expand.
+func isPlain(w *syntax.Word) bool {
+	lit, ok := w.Parts[0].(*syntax.Lit)
+	return ok && len(w.Parts) == 1 && !hasSpecial(lit.Value)
 }
 
 func hasSpecial(s string) bool {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,12 +30,13 @@ func (w *walker) shellScript(script string, dialect syntax.LangVariant) {
 		w.script(script, syntax.LangBash)
 	}
 	if dialect != syntax.LangBash && w.err == nil {
-		if w.script(script, dialect); w.err != nil && *w.budget >= 0 {
-			w.err, w.opaque = nil, true
-		}
+		w.script(script, dialect)
 	}
 	w.depth--
 }
+
+// longOptions are those that Bash also takes after a single "-".
+var longOptions = []string{"-login", "-norc", "-noprofile", "-noediting", "-posix", "-verbose", "-restricted", "-rcfile", "-init-file"}
 
 // shellScript returns the script of a shell's -c, or an empty word. It is plain
 // when the shell is the system's and does nothing but run it.
@@ -61,16 +63,18 @@ func shellScript(words []word) (script word, dialect syntax.LangVariant, plain b
 			return words[i], dialect, plain
 		case text == "--" || text == "-":
 			optionsEnded = true
-		case strings.HasPrefix(text, "--"):
+		case strings.HasPrefix(text, "--") || name == "bash" && !hasScript && slices.Contains(longOptions, text):
 			plain = plain && (text == "--login" || text == "--norc" || text == "--noprofile")
-			if text == "--rcfile" || text == "--init-file" {
+			if strings.HasSuffix(text, "-rcfile") || strings.HasSuffix(text, "-init-file") || text == "--emulate" {
 				i++
 			}
 		default:
 			hasScript = hasScript || strings.Contains(text, "c")
 			plain = plain && text[0] == '-' && strings.Trim(text[1:], "celuxo") == ""
 			for range strings.Count(strings.ToLower(text), "o") {
-				i++
+				if i++; i < len(words) && words[i].shape > computed {
+					return anyWords, dialect, false
+				}
 				plain = plain && i < len(words) && slices.Contains([]string{"pipefail", "errexit", "nounset", "xtrace"}, words[i].text)
 			}
 		}
@@ -102,23 +106,50 @@ func (w *walker) unwrap(words []word, c *Command) {
 		w.hiddenScript([]word{script}, dialect, c)
 		return
 	}
-	switch name := words[0].base().text; name {
-	case "eval":
-		w.hiddenScript(slices.DeleteFunc(slices.Clone(words[1:]), func(w word) bool { return w.text == "--" }), syntax.LangBash, c)
+	program := words[0].base()
+	if program.shape != literal && mayWrap(program) {
+		c.wrapped = append(c.wrapped, []word{anyWords})
+		return
+	}
+	switch name := program.text; name {
+	case "eval", "trap":
+		script := words[1:]
+		if len(script) > 0 && script[0].text == "--" {
+			script = script[1:]
+		}
+		if name == "trap" {
+			script = script[:min(1, len(script))]
+		}
+		w.hiddenScript(script, cmp.Or(w.source.dialect, syntax.LangBash), c)
 	case "find":
 		w.unwrapFind(words[1:], c)
 	default:
 		if wrapper := wrappers[name]; wrapper != nil {
 			if name == "xargs" {
-				words = withInput(words)
+				words = withInput(words, wrapper.valued)
 			}
 			w.skipOptions(name, wrapper, words[1:], c)
 		}
 	}
 }
 
+// mayWrap reports whether a computed name could be one that runs other commands.
+func mayWrap(program word) bool {
+	for name := range wrappers {
+		if program.mayFit(name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc([]string{"eval", "trap", "find", "bash", "dash", "zsh"}, program.mayFit)
+}
+
 func (w *walker) runs(words []word, c *Command) {
-	if len(words) > 0 && w.spend(len(words)) && w.descend() {
+	// Every rule reads these words again, so their length counts too.
+	cost := 0
+	for _, word := range words {
+		cost += 1 + len(word.text)/8
+	}
+	if len(words) > 0 && w.spend(cost) && w.descend() {
 		c.wrapped = append(c.wrapped, words)
 		w.unwrap(words, c)
 		w.depth--
@@ -146,7 +177,7 @@ func (w *walker) hiddenScript(words []word, dialect syntax.LangVariant, c *Comma
 }
 
 func (w *walker) unwrapFind(words []word, c *Command) {
-	for i := 0; i < len(words); i++ {
+	for i := 0; i < len(words) && w.err == nil; i++ {
 		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, words[i].text) {
 			if words[i] == anyWords {
 				c.wrapped = append(c.wrapped, words[i:i+1])
@@ -166,32 +197,42 @@ func (w *walker) unwrapFind(words []word, c *Command) {
 }
 
 // withInput adds to an xargs the words that it reads, wherever they may go.
-func withInput(words []word) []word {
+func withInput(words []word, valued string) []word {
 	words = slices.Clone(words)
-	for i, option := range words {
-		marker, replaces := strings.CutPrefix(option.text, "-I")
-		if marker == "" && i+1 < len(words) {
-			i++
-			marker = words[i].text
-		}
-		if !replaces || marker == "" {
-			continue
-		}
-		for j := i + 1; j < len(words); j++ {
-			if strings.Contains(words[j].text, marker) {
-				words[j] = word{strings.ReplaceAll(words[j].text, marker, hole), max(words[j].shape, computed)}
+	marker, i := "", 1
+	for ; i < len(words) && strings.HasPrefix(words[i].text, "-"); i++ {
+		text := words[i].text
+		if strings.HasPrefix(text, "--") {
+			if name, value, _ := strings.Cut(text, "="); strings.HasPrefix(name, "--r") {
+				marker = cmp.Or(value, "{}")
+			}
+		} else if at := strings.IndexAny(text, valued+"i"); at >= 0 {
+			value := text[at+1:]
+			if value == "" && text[at] != 'i' && i+1 < len(words) {
+				i++
+				value = words[i].text
+			}
+			if strings.IndexByte("IJi", text[at]) >= 0 {
+				marker = cmp.Or(value, "{}")
 			}
 		}
-		return words
 	}
-	return append(words, anyWords)
+	if marker == "" {
+		return append(words, anyWords)
+	}
+	for ; i < len(words); i++ {
+		if strings.Contains(words[i].text, marker) {
+			words[i] = word{strings.ReplaceAll(words[i].text, marker, hole), max(words[i].shape, computed)}
+		}
+	}
+	return words
 }
 
 // skipOptions finds where a wrapper's command begins. A long option may or may
 // not take the next word, so there can be several such places.
 func (w *walker) skipOptions(name string, wrapper *wrapper, words []word, c *Command) {
 	mayBeValue := false
-	for i := 0; i < len(words); i++ {
+	for i := 0; i < len(words) && w.err == nil; i++ {
 		text, afterLong := words[i].text, mayBeValue
 		mayBeValue = false
 		switch {
@@ -211,6 +252,7 @@ func (w *walker) skipOptions(name string, wrapper *wrapper, words []word, c *Com
 			if strings.ContainsAny(text, wrapper.inert) {
 				return
 			}
+			mayBeValue = words[i].shape != literal
 			if strings.IndexAny(text, wrapper.valued) == len(text)-1 && i+1 < len(words) && words[i+1].shape <= computed {
 				i++
 			}
@@ -222,31 +264,5 @@ func (w *walker) skipOptions(name string, wrapper *wrapper, words []word, c *Com
 				return
 			}
 		}
-	}
-}
-
-// noteBuiltin notes the variables that a builtin sets by name. Such a name may
-// also have a subscript, which Bash evaluates.
-func (w *walker) noteBuiltin(words []word) {
-	operands := words[1:]
-	switch words[0].text {
-	case "read", "mapfile", "readarray", "getopts", "unset", "export", "declare", "typeset", "local", "readonly":
-		for _, operand := range operands {
-			if name, _, _ := strings.Cut(operand.text, "="); operand.text != "-r" && operand.text != "-t" {
-				w.sets = append(w.sets, name)
-			}
-		}
-	case "printf":
-		w.opaque = w.opaque || len(operands) > 0 && operands[0].mayFit("-v"+hole)
-	case "wait":
-		w.opaque = w.opaque || slices.ContainsFunc(operands, func(o word) bool { return o.mayFit("-" + hole + "p" + hole) })
-	case "test", "[":
-		for i, operand := range operands {
-			// One word that splits can be both the option and the name.
-			w.opaque = w.opaque || operand.mayFit("-v") &&
-				(operand.shape > computed || i+1 < len(operands) && operands[i+1].mayFit(hole+"["+hole))
-		}
-	case "let", "alias", "hash", "enable":
-		w.opaque = w.opaque || len(operands) > 0
 	}
 }
