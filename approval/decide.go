@@ -3,6 +3,8 @@ package approval
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
 	"errors"
 	"regexp"
 	"strings"
@@ -64,7 +66,16 @@ func standing(d verdict.Decision, r *Request) Result {
 
 var idForm = regexp.MustCompile(`^ap_[a-z2-7]{16}$`)
 
-func newID() string { return "ap_" + strings.ToLower(rand.Text()[:16]) }
+// sortable is base 32 in the order that databases sort text.
+var sortable = base32.NewEncoding("234567abcdefghijklmnopqrstuvwxyz")
+
+// newID begins with the time, so that a large index grows only at its end.
+func newID(now time.Time) string {
+	var id [10]byte
+	binary.BigEndian.PutUint32(id[:], uint32(now.Unix()))
+	rand.Read(id[4:])
+	return "ap_" + sortable.EncodeToString(id[:])
+}
 
 // IsID reports whether s has the form of a request's id.
 func IsID(s string) bool { return idForm.MatchString(s) }
@@ -84,10 +95,11 @@ func (b *Broker) Open(ctx context.Context, call Call) Result {
 	if d.Effect != verdict.Ask {
 		return result(d, "")
 	}
+	now := b.now()
 	r := &Request{
-		ID: newID(), Version: 1, State: Pending, Subject: call.Subject, Tool: call.Name,
+		ID: newID(now), Version: 1, State: Pending, Subject: call.Subject, Tool: call.Name,
 		Args: string(call.JSON), Context: string(call.ContextJSON), Cwd: call.Cwd, Root: call.Root, Home: call.Home,
-		CallID: call.ID, Digest: call.digest(), Key: call.key(), Asks: asksOf(asks), OpenedAt: b.now(),
+		CallID: call.ID, Digest: call.digest(), Key: call.key(), Asks: asksOf(asks), OpenedAt: now,
 	}
 	r.EndsAt = deadline(r.Asks, r.OpenedAt)
 	existing, err := fromStore(ctx, func(ctx context.Context) (*Request, error) { return b.store.Create(ctx, r) })

@@ -34,7 +34,7 @@ func approvals() (all []comparison) {
 			cleanups = append(cleanups, func() { _ = os.RemoveAll(folder) })
 			file := filepath.Join(folder, "approvals.db")
 			store := must(sqlite.Open(context.Background(), file))
-			return approve(store, must(sql.Open("sqlite", file+"?_pragma=synchronous(FULL)")), stored, "lower(hex(randomblob(16)))")
+			return approve(store, must(sql.Open("sqlite", file+"?_pragma=synchronous(FULL)&_pragma=cache_size(-500000)")), stored, "lower(hex(randomblob(16)))")
 		}})
 		if server := os.Getenv("BYLAW_POSTGRES"); server != "" {
 			all = append(all, comparison{fmt.Sprint("approval/postgres/", stored), func() []contender {
@@ -55,8 +55,9 @@ func approvals() (all []comparison) {
 // approve opens, approves and redeems among some stored requests, beside an insert
 // and two updates on an empty table of three columns in the same database.
 func approve(store approval.Store, db *sql.DB, stored int, randomText string) []contender {
+	// The stored ids rise with time, as real ones do, and their keys are random.
 	must(db.Exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO bylaw_approvals SELECT 'ap_' || %[2]s, 3, 'redeemed', %[2]s || %[2]s, 'acme', 'ada', i, i, '%s' FROM n`,
+		INSERT INTO bylaw_approvals SELECT 'ap_' || (2000000000000000 + i), 3, 'redeemed', %[2]s || %[2]s, 'acme', 'ada', i, i, '%s' FROM n`,
 		stored, randomText, strings.Repeat("x", 700))))
 	must(db.Exec(`CREATE TABLE bare (id TEXT PRIMARY KEY, state TEXT, args TEXT)`))
 	insert, update := must(db.Prepare(`INSERT INTO bare VALUES ($1, 'pending', $2)`)), must(db.Prepare(`UPDATE bare SET state = $2 WHERE id = $1`))
