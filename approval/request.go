@@ -52,7 +52,7 @@ type Request struct {
 	Asks    []Ask    `json:"asks"`
 	Answers []Answer `json:"answers,omitempty"`
 	// Round counts how often stricter terms have had to be met anew.
-	Round int `json:"round,omitempty"`
+	Round int `json:"round,omitzero"`
 
 	OpenedAt   time.Time `json:"opened_at"`
 	NotifiedAt time.Time `json:"notified_at,omitzero"`
@@ -84,7 +84,7 @@ type Answer struct {
 	Approved bool      `json:"approved"`
 	At       time.Time `json:"at"`
 	// Round is the request's when this was given. Only the latest counts.
-	Round int `json:"round,omitempty"`
+	Round int `json:"round,omitzero"`
 }
 
 // Live reports whether the request can still be redeemed, now or once approved.

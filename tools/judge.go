@@ -104,6 +104,11 @@ func newJudge(n *name, selection *verdict.Selection, call *Call) *judge {
 
 // release drops what the judge holds of the call.
 func (j *judge) release() {
+	for i, v := range j.values {
+		if v.line != nil && (i == 0 || j.values[i-1].line != v.line) {
+			v.line.Release()
+		}
+	}
 	clear(j.values)
 	if len(j.whens) > 0 {
 		clear(j.whens)
@@ -125,7 +130,8 @@ func (j *judge) decide() (reason *verdict.Reason) {
 	for i, s := range j.sites {
 		for _, g := range s.inputs {
 			if !slices.ContainsFunc(j.sites[:i], func(before site) bool { return before.find(g.input) != nil }) {
-				j.combine(j.outcomes(g.input))
+				j.findOutcomes(g.input)
+				j.combine()
 			}
 		}
 	}
@@ -164,8 +170,8 @@ func (g *guards) find(in input) *inputGuards {
 	return nil
 }
 
-// outcomes returns the distinct outcomes of an input's values.
-func (j *judge) outcomes(in input) []outcome {
+// findOutcomes puts the distinct outcomes of an input's values in own.
+func (j *judge) findOutcomes(in input) {
 	j.own = j.own[:0]
 	values := j.valuesOf(in)
 	for i := range values {
@@ -180,7 +186,6 @@ func (j *judge) outcomes(in input) []outcome {
 			j.own = addOutcome(j.own, &o)
 		}
 	}
-	return j.own
 }
 
 var noValue [1]value
@@ -297,14 +302,18 @@ func (o *outcome) addFloors(other *outcome) {
 	}
 }
 
-// combine pairs each outcome so far with each of another input's.
-func (j *judge) combine(others []outcome) {
+// combine pairs each outcome so far with each in own.
+func (j *judge) combine() {
+	if len(j.all) == 1 && j.all[0] == (outcome{}) {
+		j.all, j.own = j.own, j.all
+		return
+	}
 	j.product = j.product[:0]
 	for i := range j.all {
-		for k := range others {
+		for k := range j.own {
 			both := j.all[i]
-			both.held |= others[k].held
-			both.addFloors(&others[k])
+			both.held |= j.own[k].held
+			both.addFloors(&j.own[k])
 			j.product = addOutcome(j.product, &both)
 		}
 	}

@@ -110,6 +110,15 @@ var builtIn = sync.OnceValue(func() *table {
 	return r.build()
 })
 
+// builtInDefault is the only preference of a subject with no agent or preferences.
+func builtInDefault(q *query) *verdict.Reason {
+	t := builtIn()
+	if n := t.exact.Find(q.hash, q.text); n != nil && !q.open {
+		return t.reason(n.first)
+	}
+	return nil
+}
+
 // preferences holds the documents that stand below the policies.
 type preferences struct {
 	tables, agentTables []*table
@@ -203,6 +212,9 @@ func (x *Index) prefer(q *query, selection *verdict.Selection, call *Call) (reas
 	}
 	if q.text[0]|0x20 == 'c' && !x.declares(selection.Agency, q) {
 		return undeclared
+	}
+	if selection.Agency == nil {
+		return builtInDefault(q)
 	}
 	var j *judge
 	x.eachPreference(selection.Agency, q.text, func(t *table, number int) bool {

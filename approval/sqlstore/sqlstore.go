@@ -6,13 +6,16 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/bylaw/bylaw/approval"
 )
@@ -48,9 +51,11 @@ func New(ctx context.Context, db *sql.DB) (*Store, error) {
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
+var recordFormat = json.JoinOptions(json.FormatNilSliceAsNull(true), jsonv1.FormatDurationAsNano(true), jsontext.AllowInvalidUTF8(true))
+
 // write runs a statement whose first five parameters are what an update changes.
 func write(ctx context.Context, statement *sql.Stmt, r *approval.Request, more ...any) (bool, error) {
-	record, err := json.Marshal(r)
+	record, err := json.Marshal(r, recordFormat)
 	if err != nil {
 		return false, err
 	}
@@ -71,7 +76,7 @@ func read(row interface{ Scan(...any) error }) (*approval.Request, error) {
 		return nil, err
 	}
 	r := new(approval.Request)
-	if err := json.Unmarshal(record, r); err != nil {
+	if err := json.Unmarshal(record, r, recordFormat); err != nil {
 		return nil, fmt.Errorf("a stored request is damaged: %w", err)
 	}
 	return r, nil

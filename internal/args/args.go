@@ -252,6 +252,8 @@ type scanner struct {
 	input   bytes.Buffer
 }
 
+var scanOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true)}
+
 var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 // scan checks an object or array, and visits each value in it, with its name.
@@ -262,7 +264,7 @@ func (v Value) scan(visit func(name, raw []byte)) error {
 	s := scanners.Get().(*scanner)
 	defer scanners.Put(s)
 	s.input = *bytes.NewBuffer(v.raw)
-	s.decoder.Reset(&s.input, jsontext.AllowDuplicateNames(true))
+	s.decoder.Reset(&s.input, scanOptions...)
 	next := func() ([]byte, error) {
 		value, err := s.decoder.ReadValue()
 		end := int(s.decoder.InputOffset())

@@ -86,7 +86,7 @@ func commands(rules int) []contender {
 	want := []verdict.Effect{verdict.Allow, verdict.Allow, verdict.Ask, verdict.Deny}
 	var calls [][]byte
 	for _, line := range lines {
-		calls = append(calls, must(json.Marshal(map[string]string{"command": line})))
+		calls = append(calls, fmt.Appendf(nil, `{"command":%q}`, line))
 	}
 	parser, input := syntax.NewParser(), new(strings.Reader)
 	return []contender{
@@ -94,6 +94,11 @@ func commands(rules int) []contender {
 			return view.DecideTool(tools.Call{Name: "builtin:bash", JSON: calls[i]}).Effect
 		}),
 		{"parsing", func(b *testing.B) {
+			for i := range b.N {
+				must(syntax.NewParser().Parse(strings.NewReader(lines[i%len(lines)]), ""))
+			}
+		}},
+		{"with a reused parser", func(b *testing.B) {
 			for i := range b.N {
 				input.Reset(lines[i%len(lines)])
 				must(parser.Parse(input, ""))

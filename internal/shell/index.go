@@ -58,6 +58,9 @@ func (x *Index) Candidates(c *Command, numbers []int) []int {
 			return append(numbers[:0], x.all...)
 		}
 	}
+	if len(numbers) < 2 {
+		return numbers
+	}
 	slices.Sort(numbers)
 	return slices.Compact(numbers)
 }
@@ -71,7 +74,8 @@ func (x *Index) candidates(words []word, numbers []int) []int {
 	if rules == nil {
 		return numbers
 	}
-	if words[0].shape > computed {
+	// A few rules are tried sooner than they are looked up.
+	if words[0].shape > computed || len(rules.all) <= 4 {
 		return append(numbers, rules.all...)
 	}
 	before := len(numbers)

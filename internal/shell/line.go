@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -37,6 +38,7 @@ type Line struct {
 	// opaque is set when the line may set or run more than shows: it defines a
 	// function, or has Bash evaluate a value as code.
 	opaque bool
+	room   *room
 }
 
 // Command is one simple command.
@@ -81,17 +83,33 @@ func FromWords(texts []string) (*Line, error) {
 	return w.finish()
 }
 
-// newWalker takes one allocation for all that a short line needs.
+// room is all that a short line needs.
+type room struct {
+	walker   walker
+	line     Line
+	commands [4]Command
+	words    [24]word
+	budget   int
+}
+
+var rooms = sync.Pool{New: func() any { return new(room) }}
+
 func newWalker() *walker {
-	room := new(struct {
-		walker   walker
-		line     Line
-		commands [3]Command
-		budget   int
-	})
-	room.line.Commands, room.budget = room.commands[:0], 4*MaxSize
-	room.walker.Line, room.walker.budget = &room.line, &room.budget
-	return &room.walker
+	r := rooms.Get().(*room)
+	r.line, r.budget = Line{Commands: r.commands[:0], room: r}, 4*MaxSize
+	r.walker = walker{Line: &r.line, budget: &r.budget, spare: r.words[:], visit: r.walker.visit}
+	return &r.walker
+}
+
+// Release lets a later line reuse this one's memory. Calling it is optional.
+func (l *Line) Release() { rooms.Put(l.room) }
+
+func (w *walker) newWords(n int) (words []word) {
+	if n > len(w.spare) {
+		return make([]word, n)
+	}
+	words, w.spare = w.spare[:n:n], w.spare[n:]
+	return words
 }
 
 func (w *walker) finish() (*Line, error) {

@@ -114,6 +114,9 @@ func (r *Rule) Admits(line *Line, c *Command, s Strictness) maybe.Truth {
 			return maybe.No
 		}
 		w := c.words[i]
+		if w.shape == literal && w.text == pattern {
+			continue
+		}
 		// The words of a glob fit as its text does, but would shift those after it.
 		sure := w.shape == literal || w.shape == globbed && i > 0 && i == len(r.words)-1 && !s.Exact
 		switch {

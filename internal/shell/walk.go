@@ -16,6 +16,7 @@ type walker struct {
 	depth      int
 	redirected bool
 	source     source
+	spare      []word
 	visit      func(syntax.Node) bool
 }
 
@@ -138,7 +139,7 @@ func (w *walker) call(call *syntax.CallExpr) {
 	if len(call.Args) == 0 {
 		return
 	}
-	words := make([]word, len(call.Args))
+	words := w.newWords(len(call.Args))
 	for i, arg := range call.Args {
 		words[i] = readWord(arg)
 	}

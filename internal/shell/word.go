@@ -39,6 +39,9 @@ func readWord(w *syntax.Word) word {
 	if isPlain(w) {
 		return word{text: w.Parts[0].(*syntax.Lit).Value}
 	}
+	if text, ok := plainlyQuoted(w); ok {
+		return word{text: text}
+	}
 	r := readParts(w)
 	if r.split {
 		return anyWords
@@ -60,6 +63,21 @@ func readWord(w *syntax.Word) word {
 func isPlain(w *syntax.Word) bool {
 	lit, ok := w.Parts[0].(*syntax.Lit)
 	return ok && len(w.Parts) == 1 && !hasSpecial(lit.Value)
+}
+
+// plainlyQuoted returns the text of a word that is one quotation with no escape.
+func plainlyQuoted(w *syntax.Word) (text string, ok bool) {
+	switch part := w.Parts[0].(type) {
+	case *syntax.SglQuoted:
+		text, ok = part.Value, !part.Dollar
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 1 && !part.Dollar {
+			if lit, isLit := part.Parts[0].(*syntax.Lit); isLit {
+				text, ok = lit.Value, true
+			}
+		}
+	}
+	return text, ok && len(w.Parts) == 1 && strings.IndexByte(text, '\\') < 0
 }
 
 func hasSpecial(s string) bool {
@@ -159,6 +177,9 @@ func maySplit(part syntax.WordPart) bool {
 // fits reports whether a pattern matches a text. A hole in the text is matched
 // only by a hole in the pattern.
 func fits(pattern, text string) bool {
+	if pattern != "" && pattern[0] != hole[0] && (text == "" || text[0] != pattern[0]) {
+		return false
+	}
 	piece, pattern, more := strings.Cut(pattern, hole)
 	if !more {
 		return piece == text
@@ -195,6 +216,15 @@ func ends(pattern string) (head, tail string) {
 // base returns the last part of a program's path, in lower case, since some disks
 // ignore case.
 func (w word) base() word {
+	for i := range len(w.text) {
+		if w.text[i]-'a' > 'z'-'a' {
+			return w.cutBase()
+		}
+	}
+	return word{text: w.text}
+}
+
+func (w word) cutBase() word {
 	text := w.text[strings.LastIndexByte(w.text, '/')+1:]
 	if i := strings.LastIndex(text, hole); i >= 0 {
 		return word{strings.ToLower(text[i:]), computed}

@@ -10,11 +10,11 @@ type Terms struct {
 	// Approvers lists users, and groups as "group:<name>".
 	Approvers []string `json:"approvers,omitempty"`
 	// Count is how many different approvers it takes. Zero means one.
-	Count int `json:"count,omitempty"`
+	Count int `json:"count,omitzero"`
 	// Self lets the subject's own user be one of the approvers.
-	Self bool `json:"self,omitempty"`
+	Self bool `json:"self,omitzero"`
 	// Expires, if set, is how long after asking the approval must be redeemed.
-	Expires time.Duration `json:"expires,omitempty"`
+	Expires time.Duration `json:"expires,omitzero"`
 }
 
 // Terms returns the terms of the deciding ask, which the caller must not change.
