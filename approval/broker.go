@@ -11,11 +11,6 @@ import (
 	"github.com/bylaw/bylaw/policy"
 )
 
-// Policies gives the view of a subject, as a [*policy.Set] does.
-type Policies interface {
-	For(policy.Subject) policy.View
-}
-
 // Notifier tells people of a new request, such as by sending [Request.Message].
 type Notifier interface {
 	Notify(context.Context, *Request) error
@@ -35,7 +30,7 @@ type Options struct {
 // Broker opens, answers and redeems requests. It is safe for concurrent use, and
 // any number of brokers may share a store.
 type Broker struct {
-	policies Policies
+	policies policy.Viewer
 	store    Store
 	options  Options
 	watcher  watcher
@@ -43,7 +38,7 @@ type Broker struct {
 
 // New returns a broker. One that only answers needs no policies, and with none
 // denies every call.
-func New(policies Policies, store Store, options Options) *Broker {
+func New(policies policy.Viewer, store Store, options Options) *Broker {
 	if policies == nil {
 		policies = new(policy.Set)
 	}

@@ -14,6 +14,7 @@ import (
 // bans is the deployment's banned URLs.
 type bans struct {
 	table  *hosts.Table
+	items  []hosts.Item
 	byHost []hostBans // by slot
 }
 
@@ -48,7 +49,7 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 		}
 	}
 	table, slots := hosts.NewTable(items)
-	b := &bans{table, make([]hostBans, table.Slots)}
+	b := &bans{table, items, make([]hostBans, table.Slots)}
 	seen, unseen := bannedURL, bannedUnseen
 	seen.Policy, seen.File, unseen.Policy, unseen.File = at.Document, at.File, at.Document, at.File
 	for i, ban := range parsed {

@@ -54,12 +54,15 @@ type Opening struct {
 // lists (hosts, then blocks) for the common openings and for each profile's.
 type network struct {
 	lists
+	items    []hosts.Item
 	profiles [verdict.Chat + 1]profile // by run
 }
 
 type profile struct {
+	key                   string
 	mode                  Mode
 	hostLists, blockLists uint64
+	opensBlocks           bool
 	// idle is set when the profile has nothing to say of a name with no address.
 	idle    bool
 	refusal *verdict.Reason
@@ -93,10 +96,13 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 			modeAt = verdict.Place{}
 		}
 		hostLists := uint64(1 | 1<<list)
-		n.profiles[p.run] = profile{mode: mode, hostLists: hostLists, blockLists: hostLists << 1, refusal: outsideProfile(p.key, mode).At(modeAt)}
+		n.profiles[p.run] = profile{
+			key: p.key, mode: mode, hostLists: hostLists, blockLists: hostLists << 1, refusal: outsideProfile(p.key, mode).At(modeAt),
+			opensBlocks: slices.ContainsFunc(slices.Concat(from.Allow, p.from.Allow), func(o Opening) bool { return o.CIDR != "" }),
+		}
 	}
 	n.profiles[verdict.Chat] = n.profiles[verdict.Cycle]
-	n.lists = b.build()
+	n.lists, n.items = b.build(), b.items
 	for run := range n.profiles {
 		n.profiles[run].idle = n.Slots == 0 && n.profiles[run].mode != Closed
 	}

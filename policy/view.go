@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/routing"
 	"github.com/bylaw/bylaw/tools"
@@ -16,6 +17,12 @@ type View struct{ state *view }
 type view struct {
 	set       *Set
 	selection verdict.Selection
+}
+
+// Viewer gives the view of a subject, as a [*Set] does. A host that replaces its set
+// can implement it to answer from the newest.
+type Viewer interface {
+	For(Subject) View
 }
 
 // For returns the view of a subject. The set keeps nothing about it.
@@ -106,6 +113,12 @@ func (v View) DecideHost(host string, addresses ...netip.Addr) verdict.Decision 
 func (v View) DecideURL(url string, addresses ...netip.Addr) verdict.Decision {
 	now := v.current()
 	return now.set.egress.DecideURLFor(&now.selection, url, addresses)
+}
+
+// AddressProfile returns what the deployment lets the subject's kind of run reach.
+func (v View) AddressProfile() egress.AddressProfile {
+	now := v.current()
+	return now.set.egress.AddressProfile(now.selection.Run)
 }
 
 // DecideCode answers whether code may run, and gives the limits to run it under.

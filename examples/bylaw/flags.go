@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // asker holds the flags that say which policies to load and who asks.
@@ -18,6 +19,10 @@ type asker struct {
 }
 
 var subjectFlags = []string{"tenant", "project", "agent", "user", "group", "via", "capability", "run"}
+
+func (a *asker) registerPaths(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&a.paths, "policies", "p", nil, "a policy file or folder; may be repeated")
+}
 
 func (a *asker) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -32,7 +37,7 @@ func (a *asker) register(cmd *cobra.Command) {
 		}
 		return pflag.NormalizedName(strings.ReplaceAll(name, "_", "-"))
 	})
-	flags.StringArrayVarP(&a.paths, "policies", "p", nil, "a policy file or folder; may be repeated")
+	a.registerPaths(cmd)
 	flags.StringVar(&a.subject.Tenant, "tenant", "", "the subject's tenant")
 	flags.StringVar(&a.subject.Project, "project", "", "the subject's project")
 	flags.StringVar(&a.subject.Agent, "agent", "", "the subject's agent")
@@ -50,6 +55,13 @@ func (a *asker) load(more []string) (*policy.Set, error) {
 	}
 	a.subject.Groups, a.subject.Via = splitNames(a.subject.Groups), splitNames(a.subject.Via)
 	return policy.Load(append(a.paths, more...)...)
+}
+
+func (a *asker) checkRun() error {
+	if _, ok := verdict.ParseRun(a.subject.Run); !ok {
+		return errors.New("--run must be workflow, cycle or chat")
+	}
+	return nil
 }
 
 // splitNames splits values at commas, apart from directory names such as "CN=a,OU=b".

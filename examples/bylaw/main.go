@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -35,7 +36,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out), approvalsCommand(out))
+	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out),
+		approvalsCommand(out), proxyCommand(slog.New(slog.NewTextHandler(stderr, nil))), networkPolicyCommand(out))
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(out)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
@@ -21,8 +19,8 @@ func tableCommand(cmd *cobra.Command, show func(view policy.View, asJSON bool) e
 		if err != nil {
 			return err
 		}
-		if _, ok := verdict.ParseRun(a.subject.Run); !ok {
-			return errors.New("--run must be workflow, cycle or chat")
+		if err := a.checkRun(); err != nil {
+			return err
 		}
 		return show(set.For(a.subject), a.asJSON)
 	}

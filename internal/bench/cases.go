@@ -51,7 +51,7 @@ func (n *names) comparisons() (all []comparison) {
 		comparison{"load/100000-hosts", func() []contender { return load(n.hostWorkload(100_000).yaml()) }},
 		comparison{"json/1000", n.jsonRequests},
 	)
-	return slices.Concat(all, n.conditions(), approvals(), n.alone())
+	return slices.Concat(all, n.conditions(), approvals(), n.network(), n.alone())
 }
 
 // Sink keeps the compiler from dropping a decision.

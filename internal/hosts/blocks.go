@@ -16,12 +16,15 @@ type block[V any] struct {
 	value  V
 }
 
+// CompareBlocks sorts each block before those inside it.
+func CompareBlocks(a, b netip.Prefix) int {
+	return cmp.Or(a.Addr().Compare(b.Addr()), a.Bits()-b.Bits())
+}
+
 // NewBlocks indexes the values of some blocks.
 func NewBlocks[V any](values map[netip.Prefix]V) Blocks[V] {
 	blocks := make(Blocks[V], 0, len(values))
-	for _, prefix := range slices.SortedFunc(maps.Keys(values), func(a, b netip.Prefix) int {
-		return cmp.Or(a.Addr().Compare(b.Addr()), a.Bits()-b.Bits())
-	}) {
+	for _, prefix := range slices.SortedFunc(maps.Keys(values), CompareBlocks) {
 		blocks = append(blocks, block[V]{prefix, blocks.around(len(blocks)-1, prefix.Addr()), values[prefix]})
 	}
 	return blocks

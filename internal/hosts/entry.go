@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 	"unicode"
@@ -17,6 +18,17 @@ type Entry struct {
 	Block      netip.Prefix
 	// Port is 0 for any.
 	Port uint16
+}
+
+// String gives the entry in its one spelling.
+func (e Entry) String() string {
+	switch {
+	case e.Block.IsValid():
+		return Join(e.Block.String(), e.Port)
+	case e.Subdomains:
+		return Join("*."+e.Name, e.Port)
+	}
+	return Join(cmp.Or(e.Name, "*"), e.Port)
 }
 
 // ParseEntry reads an entry of a host list; ".name" gives two. The complaint

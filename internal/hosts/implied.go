@@ -39,9 +39,10 @@ func impliedAddress(hash uint32, name string) netip.Addr {
 }
 
 var (
-	nat64      = netip.MustParsePrefix("64:ff9b::/96")
-	sixToFour  = netip.MustParsePrefix("2002::/16")
-	localNAT64 = netip.MustParsePrefix("64:ff9b:1::/48")
+	nat64     = netip.MustParsePrefix("64:ff9b::/96")
+	sixToFour = netip.MustParsePrefix("2002::/16")
+	// LocalNAT64 is the prefix under which an embedded address is only a guess.
+	LocalNAT64 = netip.MustParsePrefix("64:ff9b:1::/48")
 )
 
 // Embedded returns the IPv4 address that NAT64 or 6to4 carries an address to, or
@@ -58,8 +59,21 @@ func Embedded(addr netip.Addr) (inner netip.Addr, certain bool) {
 		return netip.AddrFrom4([4]byte(bytes[2:6])), true
 	case nat64.Contains(addr):
 		return last, true
-	case localNAT64.Contains(addr) && !last.IsUnspecified():
+	case LocalNAT64.Contains(addr) && !last.IsUnspecified():
 		return last, false
 	}
 	return addr, true
+}
+
+// Embeddings returns the IPv6 blocks that carry an IPv4 block by NAT64 and by 6to4.
+func Embeddings(block netip.Prefix) (blocks []netip.Prefix) {
+	if !block.Addr().Is4() {
+		return nil
+	}
+	for _, carrier := range []netip.Prefix{nat64, sixToFour} {
+		bytes := carrier.Addr().As16()
+		copy(bytes[carrier.Bits()/8:], block.Addr().AsSlice())
+		blocks = append(blocks, netip.PrefixFrom(netip.AddrFrom16(bytes), carrier.Bits()+block.Bits()))
+	}
+	return blocks
 }

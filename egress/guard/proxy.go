@@ -1,0 +1,155 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// ProxyOptions are a proxy's settings. A limit that is left out has its default.
+type ProxyOptions struct {
+	// Options.Subject is the listener's: that of every client.
+	Options
+	// Authenticate, if set, gives each client's subject by its proxy credential in
+	// place of that, and a client without one is refused.
+	Authenticate func(user, password string) (_ policy.Subject, ok bool)
+
+	// IdleTimeout closes a connection or tunnel on which no byte has moved: 10 minutes.
+	IdleTimeout time.Duration
+	// MaxConnections is how many clients are served at once, while more wait: 4,096.
+	MaxConnections int
+	// Grace is how long those being served have to finish after a stop: 10 seconds.
+	Grace time.Duration
+}
+
+const (
+	headerTimeout  = 10 * time.Second
+	maxHeaderBytes = 64 << 10
+)
+
+// Proxy is a forward proxy for plain HTTP and CONNECT. A refusal is a 403 that
+// names the rule.
+type Proxy struct {
+	guard   *Guard
+	options ProxyOptions
+	forward httputil.ReverseProxy
+}
+
+// NewProxy returns a proxy. [Proxy.Serve] runs it with its limits; as a bare
+// handler it leaves those on headers and connections to the server.
+func NewProxy(policies policy.Viewer, options ProxyOptions) *Proxy {
+	options.IdleTimeout = cmp.Or(options.IdleTimeout, 10*time.Minute)
+	options.MaxConnections = cmp.Or(options.MaxConnections, 4096)
+	options.Grace = cmp.Or(options.Grace, 10*time.Second)
+	if options.Authenticate != nil {
+		options.Subject = nil
+	}
+	p := &Proxy{guard: New(policies, options.Options), options: options}
+	p.guard.verbatim = true
+	p.forward = httputil.ReverseProxy{
+		Transport: p.guard, BufferPool: buffers{}, ErrorHandler: answerError, ErrorLog: quiet,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			// The library would drop the parts of a query that it cannot parse.
+			r.Out.URL.RawQuery = r.In.URL.RawQuery
+			if r.Out.URL.Scheme == "ws" {
+				r.Out.URL.Scheme = "http"
+			}
+		},
+	}
+	return p
+}
+
+// quiet drops the library's notes on clients that hang up.
+var quiet = log.New(io.Discard, "", 0)
+
+const bufferSize = 32 << 10
+
+var bufferPool = sync.Pool{New: func() any { return new([bufferSize]byte) }}
+
+type buffers struct{}
+
+func (buffers) Get() []byte  { return bufferPool.Get().(*[bufferSize]byte)[:] }
+func (buffers) Put(b []byte) { bufferPool.Put((*[bufferSize]byte)(b)) }
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if p.options.Authenticate != nil {
+		credential := http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
+		user, password, ok := credential.BasicAuth()
+		var subject policy.Subject
+		if ok {
+			subject, ok = p.options.Authenticate(user, password)
+		}
+		if !ok {
+			w.Header().Set("Proxy-Authenticate", `Basic realm="bylaw"`)
+			http.Error(w, "this proxy needs a valid credential", http.StatusProxyAuthRequired)
+			return
+		}
+		r = r.WithContext(WithSubject(r.Context(), subject))
+	}
+	switch {
+	case r.Method == http.MethodConnect:
+		p.connect(w, r)
+	case r.URL.IsAbs():
+		// A server may answer before it has read the whole request.
+		if r.ContentLength != 0 {
+			_ = http.NewResponseController(w).EnableFullDuplex()
+		}
+		p.forward.ServeHTTP(w, r)
+	default:
+		http.Error(w, "this is a forward proxy; ask it for an absolute URL, or CONNECT", http.StatusBadRequest)
+	}
+}
+
+func answerError(w http.ResponseWriter, _ *http.Request, err error) {
+	if d, refused := Refusal(err); refused {
+		// Most clients show no body for a refused CONNECT.
+		w.Header().Set("Bylaw-Refusal", string(d.Code())+"; policy="+strconv.QuoteToASCII(d.Policy())+"; rule="+strconv.QuoteToASCII(d.Rule()))
+		http.Error(w, d.String(), http.StatusForbidden)
+		return
+	}
+	status := http.StatusBadGateway
+	if os.IsTimeout(err) || errors.Is(err, context.DeadlineExceeded) {
+		status = http.StatusGatewayTimeout
+	}
+	// The library's own words would give away the resolver's address.
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		err = errors.New(text.Quote(lookup.Name) + " cannot be resolved")
+	}
+	http.Error(w, text.Line(err.Error()), status)
+}
+
+// Serve serves a listener until the context ends, and then lets the clients that
+// it has finish, within the grace. It returns once all their connections are closed.
+func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
+	watched := watchListener(listener, p.options.MaxConnections, p.options.IdleTimeout)
+	server := &http.Server{Handler: p, ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: quiet}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(watched) }()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	deadline := time.AfterFunc(p.options.Grace, watched.closeAll)
+	defer deadline.Stop()
+	// Shutdown waits for requests, and knows nothing of tunnels.
+	if _ = server.Shutdown(watched.alive); err == nil {
+		<-failed
+	}
+	watched.open.Wait()
+	watched.closeAll()
+	p.guard.CloseIdleConnections()
+	return err
+}

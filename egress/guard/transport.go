@@ -1,0 +1,163 @@
+package guard
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+const (
+	// answerLife is how long a name's addresses are used before it is resolved again.
+	answerLife = 30 * time.Second
+	maxRoutes  = 1024
+)
+
+// route is a name's addresses, and a pool that dials nothing else. A request that
+// may reach all of them can therefore use any connection in it, whoever opened that.
+type route struct {
+	addresses []netip.Addr
+	pool      *http.Transport
+	expires   time.Time
+}
+
+type routes struct {
+	mu     sync.RWMutex
+	byName map[string]route
+}
+
+func (rs *routes) fresh(name string) (route, bool) {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	r := rs.byName[name]
+	return r, time.Until(r.expires) > 0
+}
+
+// expire has a name resolved again for the next request.
+func (rs *routes) expire(name string) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if r, ok := rs.byName[name]; ok {
+		r.expires = time.Time{}
+		rs.byName[name] = r
+	}
+}
+
+// route returns the route to exactly these addresses, and keeps the pool so far
+// if they have not changed.
+func (g *Guard) route(name string, addresses []netip.Addr) route {
+	g.routes.mu.Lock()
+	defer g.routes.mu.Unlock()
+	r := g.routes.byName[name]
+	if r.pool == nil || !sameAddresses(r.addresses, addresses) {
+		g.routes.makeRoom(name)
+		r = route{addresses: addresses, pool: g.newPool(name, addresses)}
+	}
+	r.expires = time.Now().Add(answerLife)
+	g.routes.byName[name] = r
+	return r
+}
+
+func sameAddresses(a, b []netip.Addr) bool {
+	return slices.Equal(slices.SortedFunc(slices.Values(a), netip.Addr.Compare), slices.SortedFunc(slices.Values(b), netip.Addr.Compare))
+}
+
+// makeRoom drops a name's old route or, if there are too many, another's.
+func (rs *routes) makeRoom(name string) {
+	if rs.byName == nil {
+		rs.byName = map[string]route{}
+	}
+	if _, known := rs.byName[name]; !known && len(rs.byName) >= maxRoutes {
+		for name = range rs.byName {
+			break
+		}
+	}
+	if old, ok := rs.byName[name]; ok {
+		old.pool.CloseIdleConnections()
+		delete(rs.byName, name)
+	}
+}
+
+func (g *Guard) newPool(name string, addresses []netip.Addr) *http.Transport {
+	return &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			_, port, err := net.SplitHostPort(address)
+			if err != nil {
+				return nil, err
+			}
+			conn, err := g.dial(ctx, network, name, addresses, port)
+			if err != nil {
+				g.routes.expire(name)
+			}
+			return conn, err
+		},
+		TLSClientConfig: g.options.TLS.Clone(), ForceAttemptHTTP2: true, DisableCompression: g.verbatim,
+		MaxIdleConns: 64, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second,
+		TLSHandshakeTimeout: 10 * time.Second, ExpectContinueTimeout: time.Second,
+	}
+}
+
+// RoundTrip sends a request that the subject may send. An [http.Client] calls it
+// for each hop of a redirect, so each is decided.
+func (g *Guard) RoundTrip(r *http.Request) (*http.Response, error) {
+	pool, err := g.poolFor(r)
+	if err == nil {
+		return pool.RoundTrip(r)
+	}
+	if r.Body != nil {
+		_ = r.Body.Close()
+	}
+	return nil, err
+}
+
+func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
+	a, err := g.asker(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	if r.URL.Opaque != "" || r.Method == http.MethodConnect || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with a path can be decided").Decision)
+	}
+	about := func(host string) question {
+		url := r.URL.Scheme + "://" + host + r.URL.EscapedPath()
+		return func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(url, addresses...) }
+	}
+	var known route
+	var isFresh bool
+	name, addresses, err := a.admit(about(r.URL.Host), func(name string) ([]netip.Addr, error) {
+		if known, isFresh = g.routes.fresh(fold.Lower(name)); isFresh {
+			return known.addresses, nil
+		}
+		return g.resolve(r.Context(), name)
+	})
+	if err == nil && r.Host != "" && r.Host != r.URL.Host {
+		err = a.admitAlias(about(r.Host), addresses)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if name = fold.Lower(name); !isFresh {
+		// An address, or a name left to the upstream proxy, was not looked up.
+		if known, isFresh = g.routes.fresh(name); !isFresh || !slices.Equal(known.addresses, addresses) {
+			known = g.route(name, addresses)
+		}
+	}
+	return known.pool, nil
+}
+
+// CloseIdleConnections closes the connections that no request is using.
+func (g *Guard) CloseIdleConnections() {
+	g.routes.mu.Lock()
+	defer g.routes.mu.Unlock()
+	for _, r := range g.routes.byName {
+		r.pool.CloseIdleConnections()
+	}
+	g.routes.byName = nil
+}

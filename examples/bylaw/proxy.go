@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"os/signal"
+	"reflect"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bylaw/bylaw/egress/guard"
+	"github.com/bylaw/bylaw/internal/yamldoc"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+type proxier struct {
+	asker
+	log                           *slog.Logger
+	options                       guard.ProxyOptions
+	listen, credentials, upstream string
+}
+
+func proxyCommand(log *slog.Logger) *cobra.Command {
+	p := proxier{log: log}
+	cmd := &cobra.Command{
+		Use:   "proxy -p PATH... [--listen ADDR]",
+		Short: "Run a forward proxy that enforces egress",
+		Long:  "Run a forward proxy for plain HTTP and CONNECT, until it is interrupted.\nEvery client has the subject of the flags or, with --credentials, that of its credential.",
+		RunE:  p.run,
+	}
+	p.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&p.listen, "listen", "127.0.0.1:3128", "the address to listen on; a port alone is on loopback")
+	flags.StringVar(&p.credentials, "credentials", "", "a YAML or JSON file of clients, each with a user, a password and a subject")
+	flags.StringVar(&p.upstream, "upstream", "", "the URL of a proxy to tunnel through")
+	flags.BoolVar(&p.options.UpstreamResolves, "upstream-resolves", false, "leave names for that proxy to resolve, and its addresses for it to check")
+	flags.DurationVar(&p.options.IdleTimeout, "idle-timeout", 0, "close a connection that is still for this long (default 10m)")
+	flags.IntVar(&p.options.MaxConnections, "max-connections", 0, "serve this many clients at once (default 4096)")
+	return cmd
+}
+
+func (p *proxier) run(cmd *cobra.Command, paths []string) error {
+	set, err := p.load(paths)
+	if err != nil {
+		return err
+	}
+	if err := p.configure(cmd); err != nil {
+		return err
+	}
+	host, port, err := net.SplitHostPort(p.listen)
+	if err != nil {
+		host, port = "", p.listen
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return err
+	}
+	p.log.Info("listening on " + listener.Addr().String())
+	return guard.NewProxy(set, p.options).Serve(ctx, listener)
+}
+
+func (p *proxier) configure(cmd *cobra.Command) (err error) {
+	p.options.Subject = &p.subject
+	p.options.OnDecision = func(s policy.Subject, d verdict.Decision) {
+		if !d.Allowed() || d.Monitored() != nil {
+			p.log.Warn(d.Message(), "tenant", s.Tenant, "agent", s.Agent, "user", s.User, "decision", d)
+		}
+	}
+	switch {
+	case p.options.IdleTimeout < 0 || p.options.MaxConnections < 0:
+		return errors.New("--idle-timeout and --max-connections cannot be negative")
+	case p.options.UpstreamResolves && p.upstream == "":
+		return errors.New("--upstream-resolves goes only with --upstream")
+	case p.credentials != "" && countGiven(cmd, subjectFlags...) > 0:
+		return errors.New("with --credentials each client has its own subject; remove the subject's flags")
+	}
+	if p.upstream != "" {
+		u, err := url.Parse(p.upstream)
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return errors.New("--upstream takes an http:// or https:// URL")
+		}
+		p.options.Upstream = u
+	}
+	if cmd.Flags().Changed("credentials") {
+		p.options.Authenticate, err = readCredentials(p.credentials)
+		return err
+	}
+	return p.checkRun()
+}
+
+type client struct {
+	User     string          `json:"user"`
+	Password string          `json:"password"`
+	Subject  *policy.Subject `json:"subject"`
+}
+
+func readCredentials(file string) (func(user, password string) (policy.Subject, bool), error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var problems verdict.Problems
+	decoder := yamldoc.Decoder{File: file, Problems: &problems, Advise: func(reflect.Type, string) string { return "" }}
+	clients := map[string]client{}
+	for _, node := range yamldoc.Parse(file, data, &problems) {
+		var document struct {
+			Clients []client `json:"clients"`
+		}
+		decoder.Decode(node, &document)
+		for i, c := range document.Clients {
+			at := verdict.InFile(file, node).Key("clients").Index(i)
+			switch _, taken := clients[c.User]; {
+			case c.User == "" || c.Password == "" || c.Subject == nil || strings.Contains(c.User, ":"):
+				problems.Add(at, `a client needs a user with no ":", a password and a subject`)
+			case taken:
+				problems.Add(at, "another client has this user; give each its own")
+			}
+			clients[c.User] = c
+		}
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	return func(user, password string) (policy.Subject, bool) {
+		c, known := clients[user]
+		given, want := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(c.Password))
+		if subtle.ConstantTimeCompare(given[:], want[:]) != 1 || !known {
+			return policy.Subject{}, false
+		}
+		return *c.Subject, true
+	}, nil
+}
