@@ -353,3 +353,56 @@ func TestAFailedNotificationLosesNoRequest(t *testing.T) {
 	}
 	require.Equal(t, 2, sent)
 }
+
+func TestLiftingAnAskRunsNoCallAgain(t *testing.T) {
+	h, calls := newHost(t, asksAll), map[string]approval.Call{}
+	ids := map[string]string{}
+	for _, name := range []string{"used", "refused", "approved"} {
+		call := refund("")
+		call.ID = name
+		calls[name], ids[name] = call, h.open(call)
+	}
+	h.approve(ids["used"], ada)
+	h.approve(ids["approved"], ada)
+	h.redeems(ids["used"], calls["used"], "")
+	_, err := h.Deny(t.Context(), ids["refused"], ada)
+	require.NoError(t, err)
+
+	h.load("tools: {default: allow}")
+	require.True(t, h.Authorize(t.Context(), calls["approved"]).Allowed())
+	for name, want := range map[string]verdict.Code{"used": verdict.ApprovalUsed, "refused": verdict.ApprovalDenied, "approved": verdict.ApprovalUsed} {
+		require.Equal(t, want, h.Authorize(t.Context(), calls[name]).Code(), name)
+	}
+	fresh := refund("")
+	fresh.ID = "fresh"
+	require.True(t, h.Authorize(t.Context(), fresh).Allowed())
+}
+
+func TestAskingAgainBringsInTodaysApprovers(t *testing.T) {
+	h, call := newHost(t, "tools: {default: ask, approval: {approvers: bob}}"), refund("")
+	call.ID = "call-1"
+	id := h.open(call)
+	h.load("tools: {default: ask, approval: {approvers: carol}}")
+	require.Equal(t, id, h.open(call))
+	h.refuses(id, bob, approval.ErrNotEntitled)
+	h.approve(id, carol)
+}
+
+func TestEachCommandBringsItsPreferencesTerms(t *testing.T) {
+	h := newHost(t, `{kind: preferences, scope: {agent: helpdesk},
+tools: {ask: [{tool: mcp, command: ls}, {tool: mcp, command: rm, approval: {approvers: bob}}]}}`)
+	call := refund(`{"command": "ls; rm x"}`)
+	id := h.open(call)
+	h.approve(id, ada)
+	h.redeems(id, call, verdict.ApprovalRequired)
+	h.approve(id, bob)
+	h.redeems(id, call, "")
+}
+
+func TestTextThatIsNotUTF8CannotBeBound(t *testing.T) {
+	h, call := newHost(t, asksAll), refund("")
+	call.JSON, call.Args = nil, map[string]any{"q": []struct{ S string }{{"a\xff"}}}
+	require.Equal(t, verdict.InvalidRequest, h.Open(t.Context(), call).Code())
+	call.Args = map[string]any{"q": "a\ufffd"}
+	h.open(call)
+}

@@ -25,6 +25,8 @@ func TestReadingReplies(t *testing.T) {
 		"sounds good": {unclear, yes}, "yesterday": {unclear, yes}, "noted": {unclear, yes}, "thanks": {unclear, yes},
 		"I'd rather not": {unclear, no}, "absolutely not": {unclear, no}, "please cancel the refund": {unclear, no},
 		"": {unclear, unclear}, "...": {unclear, unclear}, "yes?": {unclear, unclear}, "yes no": {unclear, unclear}, "wait": {unclear, unclear},
+		"I didn‘t ask for this": {unclear, no}, "rejecting this": {no, no}, "nooo": {no, no}, "-1": {no, no}, "不同意": {no, no},
+		"yes？": {unclear, unclear}, "!ok": {unclear, unclear}, "~~yes~~": {unclear, unclear}, "Do I approve": {unclear, unclear},
 		"yes, but only half": {unclear, unclear}, "yes, not that one": {unclear, unclear},
 	} {
 		for i, anyReply := range []bool{false, true} {
@@ -72,6 +74,17 @@ func TestAReplyThatCouldBelongToSeveralRequestsAnswersNone(t *testing.T) {
 	require.Equal(t, first, id)
 }
 
+func TestALateReplyDoesNotFallOnAnotherRequest(t *testing.T) {
+	h := newHost(t, asksAll)
+	h.open(refund(""))
+	h.load("tools: {default: ask, approval: {expires: 1m}}")
+	h.open(refund(""))
+	sent := h.now.Add(time.Second)
+	h.now = h.now.Add(time.Hour)
+	_, err := h.Reply(t.Context(), approval.Reply{By: ada, Text: "yes", SentAt: sent})
+	require.ErrorIs(t, err, approval.ErrAmbiguous)
+}
+
 func TestTheApproverReadsTheRealArguments(t *testing.T) {
 	h := newHost(t, asksAll)
 	message := func(args string) string {
@@ -90,6 +103,7 @@ func TestTheApproverReadsTheRealArguments(t *testing.T) {
 		many = append(many, fmt.Sprintf(`"k%d": 1`, i))
 	}
 	require.Contains(t, message("{"+strings.Join(many, ",")+"}"), "more arguments]")
+	require.Contains(t, message("{"+strings.Join(many[:90], ",")+strings.Repeat(" ", 2000)+`,"c": "\u0072m\u3164\ud800"}`), `"c": "rm\u3164`)
 	require.Contains(t, message("{not\x1bJSON"), `(not valid JSON) {not\x1bJSON`)
 }
 

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base32"
@@ -81,38 +82,58 @@ func newID(now time.Time) string {
 func IsID(s string) bool { return idForm.MatchString(s) }
 
 // Open decides a call, and stores a request if the answer is ask. Asking again
-// with the same subject and ID gives the same request.
+// with the same subject and ID gives the same request, even if the call no longer
+// asks: what was refused or has run must not run because a rule was lifted.
 func (b *Broker) Open(ctx context.Context, call Call) Result {
 	view := b.policies.For(call.Subject)
 	d := view.DecideTool(call.Call)
-	if d.Effect != verdict.Ask {
+	var r *Request
+	if d.Allowed() && call.ID != "" {
+		earlier, err := b.List(ctx, Filter{Key: call.key()})
+		if err != nil {
+			return fail(d, "", err)
+		}
+		if len(earlier) > 0 {
+			r = earlier[0]
+		}
+	}
+	if d.Effect != verdict.Ask && r == nil {
 		return result(d, "")
 	}
 	if err := call.freeze(); err != nil {
 		return refuse(d, "", verdict.InvalidRequest, err.Error())
 	}
-	d, asks := view.Asks(call.Call)
-	if d.Effect != verdict.Ask {
-		return result(d, "")
+	d, decisions := view.Asks(call.Call)
+	digest, asks := call.digest(), asksOf(decisions)
+	var err error
+	if r == nil && asks == nil {
+		return refuse(d, "", verdict.InvalidRequest, "its arguments changed while it was decided")
+	} else if r == nil {
+		if r, err = b.create(ctx, &call, digest, asks); err != nil {
+			return fail(d, "", err)
+		}
 	}
+	if r.Digest != digest {
+		return mismatch(d)
+	}
+	if r.expire(b.now()); r.Live() && asks != nil && !sameTerms(r.Asks, asks) {
+		if r, err = b.change(ctx, r.ID, func(r *Request) error { return b.retell(r, asks) }); err != nil {
+			return fail(d, "", err)
+		}
+	}
+	return b.announce(ctx, d, r)
+}
+
+// create stores a new request, or returns the one that has its key.
+func (b *Broker) create(ctx context.Context, call *Call, digest string, asks []Ask) (*Request, error) {
 	now := b.now()
 	r := &Request{
 		ID: newID(now), Version: 1, State: Pending, Subject: call.Subject, Tool: call.Name,
 		Args: string(call.JSON), Context: string(call.ContextJSON), Cwd: call.Cwd, Root: call.Root, Home: call.Home,
-		CallID: call.ID, Digest: call.digest(), Key: call.key(), Asks: asksOf(asks), OpenedAt: now,
+		CallID: call.ID, Digest: digest, Key: call.key(), Asks: asks, OpenedAt: now, EndsAt: deadline(asks, now),
 	}
-	r.EndsAt = deadline(r.Asks, r.OpenedAt)
 	existing, err := fromStore(ctx, func(ctx context.Context) (*Request, error) { return b.store.Create(ctx, r) })
-	switch {
-	case err != nil:
-		return fail(d, "", err)
-	case existing != nil && existing.Digest != r.Digest:
-		return mismatch(d)
-	case existing != nil:
-		r = existing
-		r.expire(b.now())
-	}
-	return b.announce(ctx, d, r)
+	return cmp.Or(existing, r), err
 }
 
 // announce notifies of a request until that has once succeeded.
@@ -138,12 +159,16 @@ func (b *Broker) Redeem(ctx context.Context, id string, call Call) Result {
 	digest, asks := call.digest(), asksOf(decisions)
 	var redeemed bool
 	r, err := b.change(ctx, id, func(r *Request) error {
-		if redeemed = false; r.Digest != digest || d.Effect == verdict.Deny || !r.Live() {
+		if redeemed = false; r.Digest != digest || d.Effect == verdict.Deny {
 			return errUnchanged
 		}
-		err := b.redeem(r, asks)
-		redeemed = r.State == Redeemed
-		return err
+		err := b.retell(r, asks)
+		if r.State != Approved {
+			return err
+		}
+		now := b.now()
+		r.State, r.EndsAt, r.RedeemedAt, redeemed = Redeemed, now, now, true
+		return nil
 	})
 	switch {
 	case err != nil:
@@ -161,32 +186,29 @@ func (b *Broker) Redeem(ctx context.Context, id string, call Call) Result {
 	}}), id)
 }
 
-// redeem moves a live request on under today's terms, of which there are none
-// if the call no longer asks.
-func (b *Broker) redeem(r *Request, asks []Ask) error {
-	now := b.now()
-	if asks != nil && !sameTerms(r.Asks, asks) {
-		switch met := r.meets(asks); {
-		case met:
-			r.State = Approved
-		case r.State == Approved:
-			r.State, r.Round, r.EndsAt = Pending, r.Round+1, deadline(asks, now)
-			r.NotifiedAt, r.Asks = time.Time{}, asks
-			return nil
-		default:
-			r.NotifiedAt = time.Time{}
-		}
-		r.Asks, r.EndsAt = asks, earlier(r.EndsAt, deadline(asks, r.OpenedAt))
-		if r.expire(now); r.State != Approved {
-			return nil
-		}
-	}
-	if r.State == Pending {
+// retell puts a live request under today's terms, of which there are none if the
+// call no longer asks.
+func (b *Broker) retell(r *Request, asks []Ask) error {
+	if !r.Live() || asks == nil || sameTerms(r.Asks, asks) {
 		return errUnchanged
 	}
-	r.State, r.EndsAt, r.RedeemedAt = Redeemed, now, now
+	now := b.now()
+	r.Asks, r.EndsAt = asks, earlier(r.EndsAt, deadline(asks, r.OpenedAt))
+	switch {
+	case r.meets(asks):
+		r.State, r.EndsAt = Approved, cmp.Or(r.EndsAt, now.Add(b.options.Lapse))
+	case r.State == Approved:
+		r.State, r.Round, r.EndsAt, r.NotifiedAt = Pending, r.Round+1, deadline(asks, now), time.Time{}
+	default:
+		r.NotifiedAt = time.Time{}
+	}
+	r.expire(now)
 	return nil
 }
+
+// recheck is how often a waiting call is decided again, and a failed notification
+// tried again.
+const recheck = 30 * time.Second
 
 // Authorize decides a call and, on an ask, waits for the answer and redeems it.
 // If the context ends first the result is a deny, and the request stays pending:
@@ -194,7 +216,10 @@ func (b *Broker) redeem(r *Request, asks []Ask) error {
 func (b *Broker) Authorize(ctx context.Context, call Call) Result {
 	answer := b.Open(ctx, call)
 	for answer.Effect == verdict.Ask {
-		if _, err := b.Wait(ctx, answer.Approval); err != nil {
+		awhile, cancel := context.WithTimeout(ctx, recheck)
+		_, err := b.Wait(awhile, answer.Approval)
+		timeToRecheck := awhile.Err() != nil && ctx.Err() == nil
+		if cancel(); err != nil && !timeToRecheck {
 			return fail(answer.Decision, answer.Approval, errors.Join(err, answer.Fault))
 		}
 		answer = b.Redeem(ctx, answer.Approval, call)

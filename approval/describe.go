@@ -78,9 +78,9 @@ func (r *Request) needs(asks []Ask) string {
 func describeJSON(out *strings.Builder, label, raw string, limit int) {
 	lines := members(raw)
 	out.WriteString(label + "\n")
-	const shortest = 60
+	const shortest = 30
 	share, shown := 0, len(lines)
-	if limit > 0 && len(raw) > limit {
+	if limit > 0 && len(strings.Join(lines, "")) > limit {
 		shown = min(shown, max(1, limit/shortest))
 		share = fairShare(lines[:shown], limit)
 	}
@@ -115,7 +115,7 @@ func fairShare(lines []string, limit int) int {
 // hides a word. Anything else is one line, as it came.
 func members(raw string) (lines []string) {
 	value := jsontext.Value(raw)
-	if value.Format(jsontext.AllowDuplicateNames(true)) != nil {
+	if value.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		return []string{"(not valid JSON) " + raw}
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true))

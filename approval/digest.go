@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -38,16 +37,14 @@ func (c *Call) freeze() (err error) {
 	return err
 }
 
-func asJSON(raw []byte, from map[string]any) (_ []byte, err error) {
-	if from == nil {
-		raw = bytes.Clone(raw)
-	} else if raw, err = json.Marshal(from); err != nil {
-		return nil, fmt.Errorf("the call cannot be written as JSON: %T", err)
+func asJSON(raw []byte, from map[string]any) ([]byte, error) {
+	if from != nil {
+		return args.Marshal(from)
 	}
 	if len(raw) > args.MaxSize {
 		return nil, fmt.Errorf("the arguments are larger than the limit of %d MiB", args.MaxSize>>20)
 	}
-	return raw, nil
+	return bytes.Clone(raw), nil
 }
 
 // preimage is what is hashed. Each part has its length, so that no two differ

@@ -83,8 +83,12 @@ func (m *Memory) Versions(_ context.Context, ids []string) (map[string]int, erro
 func (m *Memory) List(_ context.Context, f Filter) (list []*Request, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, r := range m.byID {
-		if f.Matches(r) {
+	candidates := m.byID
+	if f.Key != "" {
+		candidates = map[string]*Request{"": m.byID[m.byKey[f.Key]]}
+	}
+	for _, r := range candidates {
+		if r != nil && f.Matches(r) {
 			list = append(list, r.clone())
 		}
 	}

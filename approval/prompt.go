@@ -34,7 +34,16 @@ func (r *Request) Override(sofar *policy.Preferences) (_ policy.Preferences, off
 		rules = *p.Tools
 	}
 	rules.Ask, rules.Allow = without(rules.Ask, r.Tool), append(without(rules.Allow, r.Tool), tools.Named(r.Tool)...)
-	p.Tools = &rules
+	// A plain deny of the same name would clash with the allow; a conditional one stays.
+	var denies []tools.Rule
+	for _, rule := range rules.Deny {
+		if rule.When != "" || rule.Command != nil || rule.Path != nil || rule.Host != nil {
+			denies = append(denies, rule)
+		} else {
+			denies = append(denies, without([]tools.Rule{rule}, r.Tool)...)
+		}
+	}
+	rules.Deny, p.Tools = denies, &rules
 	return p, true
 }
 
@@ -62,7 +71,7 @@ type Terminal struct {
 }
 
 // Ask shows a pending request, and gives the person's answer to it. If the input
-// ends first, the request stays pending.
+// ends first, the request stays pending. The context is looked at between lines.
 func (t *Terminal) Ask(ctx context.Context, b *Broker, id string) (*Request, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -87,6 +96,9 @@ func (t *Terminal) Ask(ctx context.Context, b *Broker, id string) (*Request, err
 			return nil, err
 		}
 		line, err := t.lines.ReadString('\n')
+		if ctx.Err() != nil {
+			break
+		}
 		if err != nil && (line == "" || !errors.Is(err, io.EOF)) {
 			return nil, fmt.Errorf("there is no answer, and the request stays pending: %w", err)
 		}

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func (b *Broker) about(ctx context.Context, reply *Reply) (string, error) {
 		ids = append(ids, reply.ID)
 	}
 	if ids == nil {
-		pending, err := b.List(ctx, Filter{PendingAt: b.now(), Tenant: reply.Tenant})
+		pending, err := b.List(ctx, Filter{PendingAt: cmp.Or(reply.SentAt, b.now()), Tenant: reply.Tenant})
 		if err != nil {
 			return "", err
 		}
@@ -94,11 +95,10 @@ const (
 var senses = func() map[string]sense {
 	senses := map[string]sense{}
 	for meaning, words := range map[sense]string{
-		filler: "please pls thanks thank you thx it this that i do go way",
-		yes:    "yes y yep yeah yup ok okay sure approve approved allow confirm confirmed proceed ahead lgtm 👍 ✅ 👌 ✔",
-		no: "no n nope nah deny denied reject rejected refuse refused decline declined cancel stop abort block veto disapprove negative " +
-			"nein non nee nej nei não nao nie нет ні hayır 不 不要 不行 否 いいえ 아니요 아니 لا 👎 ❌ 🚫 ⛔ 🛑 ✖",
-		negation: "not dont never cannot cant wont shouldnt mustnt",
+		filler:   "please pls thanks thank you thx it this that i do go way",
+		yes:      "yes y yep yeah yup ok okay sure approve approved allow confirm confirmed proceed ahead lgtm 👍 ✅ 👌 ✔",
+		no:       "n nope nah negative nein non nee nej nei não nao nie нет ні hayır いいえ 아니요 아니 لا 👎 ❌ 🚫 ⛔ 🛑 ✖",
+		negation: "not dont never cannot cant wont shouldnt mustnt didnt doesnt isnt wouldnt wrong",
 		doubt:    "wait hold later unless but why ?",
 	} {
 		for word := range strings.FieldsSeq(words) {
@@ -109,19 +109,30 @@ var senses = func() map[string]sense {
 }()
 
 var (
-	token       = regexp.MustCompile(`[\pL\pN]+|\p{So}|\?`)
-	apostrophes = strings.NewReplacer("'", "", "’", "")
+	// Any sign but the punctuation of a plain statement is a word, and not a yes.
+	token       = regexp.MustCompile(`[\pL\pN]+|[^\s\pM\p{Sk}\p{Cf}.,!:;'"()*_-]`)
+	contraction = regexp.MustCompile("n['’‘´`ʼ]t\\b")
+	question    = regexp.MustCompile(`^\s*!|[？؟¿~]|\b(do|should|shall|can) (i|we)\b`)
+	refusal     = regexp.MustCompile(`^(no+|(reject|refus|declin|deny|denie|cancel|stop|abort|block|veto|disapprov|disallow|forbid|prohibit).*)$|[不拒否别別]`)
 	leadingNo   = regexp.MustCompile(`^\s*no\s*[,.!:;-]`)
 )
+
+func senseOf(word string) sense {
+	if refusal.MatchString(word) {
+		return no
+	}
+	return senses[word]
+}
 
 // readReply approves only a reply that has nothing in it but yes-words and
 // courtesy, so that "yes, but not that one" stays unanswered.
 func readReply(reply string, anyReply bool) (approved, understood bool) {
-	reply = apostrophes.Replace(strings.ToLower(reply))
+	reply = contraction.ReplaceAllString(strings.ReplaceAll(strings.ToLower(reply), "-1", " no "), " not")
 	var has [doubt + 1]bool
+	has[doubt] = question.MatchString(reply)
 	first := filler
 	for _, word := range token.FindAllString(reply, -1) {
-		meaning := senses[word]
+		meaning := senseOf(word)
 		if has[meaning] = true; first == filler {
 			first = meaning
 		}

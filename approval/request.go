@@ -178,10 +178,11 @@ func sameTerms(a, b []Ask) bool {
 // asksOf records the rules that ask. A preference with no terms of its own gives
 // way to a policy's.
 func asksOf(decisions []verdict.Decision) (asks []Ask) {
+	policyAsks := slices.ContainsFunc(decisions, func(d verdict.Decision) bool { return d.SetBy() == verdict.ByPolicy })
 	for _, d := range decisions {
 		ask := Ask{d.SetBy(), d.Policy(), d.Rule(), d.Source().String(), d.Message(), d.Terms()}
 		ask.Approvers = slices.Clone(ask.Approvers)
-		if ask.SetBy == verdict.ByPolicy || asks == nil || ask.Approvers != nil {
+		if ask.SetBy == verdict.ByPolicy || !policyAsks || ask.Approvers != nil {
 			asks = append(asks, ask)
 		}
 	}

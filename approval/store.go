@@ -41,6 +41,8 @@ type Filter struct {
 	// PendingAt keeps those that are pending, and not past their EndsAt, at that time.
 	PendingAt    time.Time
 	Tenant, User string
+	// Key keeps the request with that [Request.Key].
+	Key string
 	// Limit is the most to return.
 	Limit int
 }
@@ -48,5 +50,5 @@ type Filter struct {
 // Matches reports whether a request passes the filter, apart from its limit.
 func (f *Filter) Matches(r *Request) bool {
 	return (f.PendingAt.IsZero() || r.State == Pending && (r.EndsAt.IsZero() || r.EndsAt.After(f.PendingAt))) &&
-		(f.Tenant == "" || f.Tenant == r.Subject.Tenant) && (f.User == "" || f.User == r.Subject.User)
+		(f.Tenant == "" || f.Tenant == r.Subject.Tenant) && (f.Key == "" || f.Key == r.Key) && (f.User == "" || f.User == r.Subject.User)
 }

@@ -38,7 +38,9 @@ func (a *Approval) terms(inherited *verdict.Terms, at verdict.Place, problems *v
 		t.Approvers = checkApprovers(a.Approvers, at.Key("approvers"), problems)
 	}
 	if a.Self != nil {
-		t.Self = *a.Self
+		if t.Self = *a.Self; !t.Self && t.Approvers == nil {
+			problems.Add(at.Key("self"), "with self: false and no approvers, nobody could answer; list some approvers")
+		}
 	}
 	if a.Expires != "" {
 		if t.Expires = parseExpiry(a.Expires); t.Expires <= 0 {
@@ -103,8 +105,16 @@ func (x *Index) AsksFor(selection *verdict.Selection, call *Call) (asks []verdic
 			j.listPlainAsks()
 		}
 	}
-	if preferred := x.prefer(&q, selection, call); preferred != nil {
-		j.noteAsk(preferred)
+	if preferred := x.prefer(&q, selection, call); preferred != nil && preferred.Effect() == verdict.Ask {
+		j.documents = j.documents[:0]
+		x.eachPreference(selection.Agency, q.text, func(t *table, number int) bool {
+			j.documents = append(j.documents, x.document(t, number, &q, selection.Tenant))
+			return true
+		})
+		j.decide()
+		for i := range j.all {
+			j.noteAsk(unrestricted.Or(j.answer(&j.all[i])))
+		}
 	}
 	for _, reason := range j.asks {
 		asks = append(asks, reason.Decide(call.Name, 0))

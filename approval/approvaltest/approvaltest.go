@@ -158,6 +158,7 @@ func updatesOnlyTheNextVersion(s suite) {
 func lists(s suite) {
 	a, b, c, d := request("a"), request("b"), request("c"), request("d")
 	a.Subject.Tenant, b.Subject.User, c.EndsAt = "acme", "ada", at(10)
+	c.Key = "k"
 	b.OpenedAt, c.OpenedAt, d.OpenedAt = at(1), at(2), at(3)
 	s.create(c, a, d, b)
 	d.Version, d.State = 2, approval.Approved
@@ -165,7 +166,7 @@ func lists(s suite) {
 	s.check(err)
 	for want, f := range map[string]approval.Filter{
 		"d c b a": {}, "d c": {Limit: 2}, "a": {Tenant: "acme"}, "b": {User: "ada"}, "": {Tenant: "acme", User: "ada"},
-		"c b a": {PendingAt: at(9)}, "b a": {PendingAt: at(10)},
+		"c": {Key: "k"}, "c b a": {PendingAt: at(9)}, "b a": {PendingAt: at(10)},
 	} {
 		s.equal(fmt.Sprintf("the list by %+v", f), s.list(f), want)
 	}

@@ -169,6 +169,9 @@ func (s *Store) List(ctx context.Context, f approval.Filter) (list []*approval.R
 	if f.Tenant != "" {
 		q.add(` AND tenant = ?`, column(f.Tenant))
 	}
+	if f.Key != "" {
+		q.add(` AND call_key = ?`, f.Key)
+	}
 	if f.User != "" {
 		q.add(` AND user_name = ?`, column(f.User))
 	}

@@ -93,7 +93,9 @@ func (a *approver) report(r *approval.Request, err error) error {
 	switch {
 	case err != nil:
 	case a.asJSON:
-		err = json.NewEncoder(a.out).Encode(r)
+		var record []byte
+		record, err = json.Marshal(r)
+		a.out.printf("%s\n", text.VisibleJSON(string(record)))
 	case r.State == approval.Pending:
 		a.out.printf("%s is still pending: it needs %s\n", r.ID, r.Needs())
 	default:
@@ -109,10 +111,14 @@ func (a *approver) listCommand() *cobra.Command {
 		if !all {
 			filter.PendingAt = time.Now()
 		}
+		limit := filter.Limit
+		if a.by.Name != "" {
+			filter.Limit = 0
+		}
 		list, err := a.broker.List(cmd.Context(), filter)
 		table := [][]string{{"ID", "STATE", "OPENED", "TENANT", "AGENT", "USER", "TOOL", "NEEDS"}}
 		for _, r := range list {
-			if a.by.Name != "" && !r.MayAnswer(a.by) {
+			if a.by.Name != "" && !r.MayAnswer(a.by) || limit > 0 && len(table) > limit {
 				continue
 			}
 			if a.asJSON {

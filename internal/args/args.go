@@ -4,13 +4,11 @@ package args
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,6 +19,7 @@ import (
 const (
 	MaxSize  = 8 << 20
 	MaxDepth = 64
+	maxItems = 100_000
 )
 
 // Error is why arguments cannot be read. It is safe to show.
@@ -35,6 +34,7 @@ const (
 
 	errNotJSON   Error = "the arguments are not valid JSON"
 	errNotObject Error = "the arguments are not a JSON object"
+	errTooMany   Error = "a list has more than the limit of 100,000 items"
 	errTooDeep   Error = "the arguments are nested too deeply"
 )
 
@@ -79,7 +79,14 @@ func unquote(raw []byte) []byte {
 
 // Items returns the items of an array.
 func (v Value) Items() (items []Value, err error) {
-	err = v.scan(func(_, item []byte) { items = append(items, Value{item, v.depth + 1}) })
+	err = v.scan(func(_, item []byte) {
+		if len(items) <= maxItems {
+			items = append(items, Value{item, v.depth + 1})
+		}
+	})
+	if len(items) > maxItems {
+		return nil, errTooMany
+	}
 	return items, err
 }
 
@@ -186,7 +193,7 @@ func (o *Object) Get(name string) (Value, error) {
 	m := &o.members[i]
 	if m.raw == nil {
 		var err error
-		if m.raw, err = marshal(o.from[name]); err != nil {
+		if m.raw, err = Marshal(o.from[name]); err != nil {
 			return Value{}, err
 		}
 	}
@@ -230,21 +237,6 @@ func FoldName(name string) string {
 		return fold.Lower(name)
 	}
 	return strings.ToLower(strings.ToUpper(name))
-}
-
-// marshal gives a map's value the JSON that the tool would be sent.
-func marshal(value any) ([]byte, error) {
-	if s, ok := value.(string); ok && !utf8.ValidString(s) {
-		return nil, errNotJSON
-	}
-	raw, err := json.Marshal(value)
-	switch {
-	case err != nil:
-		return nil, errNotJSON
-	case len(raw) > MaxSize:
-		return nil, errTooLarge
-	}
-	return raw, nil
 }
 
 type scanner struct {

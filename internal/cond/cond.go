@@ -5,6 +5,7 @@ package cond
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -24,12 +25,13 @@ import (
 // The limits on a condition. A unit of cost is about one step of a loop.
 const (
 	MaxSize = 8 << 10
-	MaxCost = 250_000
+	MaxCost = 100_000
 )
 
 // Condition is a compiled condition. It is safe for concurrent use.
 type Condition struct {
-	source  string
+	// words holds the names and text in the condition, which an error may repeat.
+	words   []string
 	program cel.Program
 	// ReadsSubject is set when the condition needs [Input.Subject].
 	ReadsSubject bool
@@ -45,6 +47,7 @@ var environment = sync.OnceValue(func() *cel.Env {
 		cel.CustomTypeProvider(provider{registry}),
 		cel.Variable("args", document), cel.Variable("context", document),
 		cel.Variable("subject", cel.ObjectType(subjectType)), cel.Variable("tool", cel.ObjectType(toolType)),
+		cel.EnableErrorOnBadPresenceTest(true),
 		cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(MaxSize), cel.ParserRecursionLimit(100),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 		textMethod("lowerAscii", fold.Lower), textMethod("trim", strings.TrimSpace),
@@ -69,11 +72,14 @@ func Compile(source string) (*Condition, error) {
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("gives a %s, but must be boolean; compare it with something", checked.OutputType())
 	}
-	c := &Condition{source: source}
+	c := &Condition{}
 	var unbounded bool
 	var err error
 	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		c.ReadsSubject = c.ReadsSubject || e.AsIdent() == "subject"
+		if literal, ok := e.AsLiteral().(types.String); ok || e.Kind() == ast.SelectKind {
+			c.words = append(c.words, string(literal)+e.AsSelect().FieldName())
+		}
 		unbounded = unbounded || mayOutgrowInput(e)
 		if err == nil {
 			err = checkToolCase(e)
@@ -105,23 +111,13 @@ func describeIssue(issue *cel.Error) error {
 }
 
 func mayOutgrowInput(e ast.Expr) bool {
-	if e.Kind() != ast.CallKind {
-		return e.Kind() == ast.ComprehensionKind
-	}
-	call := e.AsCall()
-	switch call.FunctionName() {
-	case operators.Add:
-		return true
-	case overloads.Matches:
-		return call.Args()[len(call.Args())-1].Kind() != ast.LiteralKind
-	}
-	return false
+	return e.Kind() == ast.ComprehensionKind || e.AsCall().FunctionName() == operators.Add
 }
 
 // checkToolCase refuses a comparison that could never hold, since the parts of
 // a tool's name are given in lower case.
 func checkToolCase(e ast.Expr) error {
-	if e.Kind() != ast.CallKind || e.AsCall().FunctionName() == overloads.Matches {
+	if e.Kind() != ast.CallKind {
 		return nil
 	}
 	operands := e.AsCall().Args()
@@ -131,17 +127,29 @@ func checkToolCase(e ast.Expr) error {
 	var aboutTool bool
 	var capitals string
 	for _, operand := range operands {
-		aboutTool = aboutTool || operand.Kind() == ast.SelectKind && operand.AsSelect().Operand().AsIdent() == "tool"
+		aboutTool = aboutTool || isLowerCase(operand)
 		for _, item := range append([]ast.Expr{operand}, operand.AsList().Elements()...) {
 			if literal, ok := item.AsLiteral().(types.String); ok && fold.Lower(string(literal)) != string(literal) {
 				capitals = string(literal)
 			}
 		}
 	}
+	// In a regular expression, a capital may be a class or ignore its case.
+	if e.AsCall().FunctionName() == overloads.Matches && strings.ContainsAny(capitals, `\[(`) {
+		return nil
+	}
 	if aboutTool && capitals != "" {
-		return fmt.Errorf("sees a tool's name in lower case; write %s", text.Quote(fold.Lower(capitals)))
+		return fmt.Errorf("sees a tool's name and a run in lower case; write %s", text.Quote(fold.Lower(capitals)))
 	}
 	return nil
+}
+
+func isLowerCase(e ast.Expr) bool {
+	if e.Kind() != ast.SelectKind {
+		return false
+	}
+	of := e.AsSelect().Operand().AsIdent()
+	return of == "tool" || of == "subject" && e.AsSelect().FieldName() == "run"
 }
 
 // Eval returns whether the condition holds, or why that cannot be told. The error
@@ -167,7 +175,7 @@ func (c *Condition) describe(err error) error {
 		return errors.New(c.mention(string(key)) + " " + args.ErrAmbiguous.Error())
 	}
 	if _, ok := errors.AsType[interpreter.EvalCancelledError](err); ok {
-		return errors.New("it is over its cost limit")
+		return errCost
 	}
 	if key, ok := strings.CutPrefix(err.Error(), "no such key: "); ok {
 		return errors.New(c.mention(key) + " is missing")
@@ -180,7 +188,7 @@ func (c *Condition) describe(err error) error {
 
 // mention names a key only if the condition's author wrote it.
 func (c *Condition) mention(key string) string {
-	if key != "" && strings.Contains(c.source, key) {
+	if key != "" && slices.Contains(c.words, key) {
 		return "the key " + text.Quote(key)
 	}
 	return "a key"

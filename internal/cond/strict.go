@@ -1,7 +1,11 @@
 package cond
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -15,7 +19,15 @@ const errMixedTypes args.Error = "it compares values of different types"
 
 var strictOperators = map[string]func(...ref.Val) ref.Val{
 	operators.Equals: func(v ...ref.Val) ref.Val { return equal(v[0], v[1]) },
-	operators.In:     func(v ...ref.Val) ref.Val { return contains(v[1], v[0]) },
+	// No number is above or below NaN, so it would slip past every limit.
+	overloads.TypeConvertDouble: func(v ...ref.Val) ref.Val {
+		converted := v[0].ConvertToType(types.DoubleType)
+		if number, ok := converted.(types.Double); ok && math.IsNaN(float64(number)) {
+			return types.WrapErr(args.Error("a value is not a number"))
+		}
+		return converted
+	},
+	operators.In: func(v ...ref.Val) ref.Val { return contains(v[1], v[0]) },
 	operators.NotEquals: func(v ...ref.Val) ref.Val {
 		same := equal(v[0], v[1])
 		if known, ok := same.(types.Bool); ok {
@@ -30,10 +42,19 @@ var strictOperators = map[string]func(...ref.Val) ref.Val{
 const strictOverload = "strict"
 
 func compareStrictly(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	if call, ok := step.(interpreter.InterpretableCall); ok && strictOperators[call.Function()] != nil {
-		return interpreter.NewCall(call.ID(), call.Function(), strictOverload, call.Args(), strictOperators[call.Function()]), nil
+	call, ok := step.(interpreter.InterpretableCall)
+	if !ok {
+		return step, nil
 	}
-	return step, nil
+	name, strict := call.Function(), strictOperators[call.Function()]
+	if name == overloads.Matches {
+		// Under its own name, the optimiser would put its unbounded form back.
+		name, strict = "boundedMatches", boundedMatches(call.Args()[1])
+	}
+	if strict == nil {
+		return step, nil
+	}
+	return interpreter.NewCall(call.ID(), name, strictOverload, call.Args(), strict), nil
 }
 
 func isNumber(v ref.Val) bool {
@@ -57,6 +78,9 @@ func equal(a, b ref.Val) ref.Val {
 		return allEqual(a, b, func(item ref.Val) ref.Val { i++; return equal(item, b.Get(i)) })
 	case traits.Mapper:
 		b := b.(traits.Mapper)
+		if err := cmp.Or(ambiguity(a, b), ambiguity(b, a)); err != nil {
+			return err
+		}
 		return allEqual(a, b, func(key ref.Val) ref.Val {
 			if other, _ := b.Find(key); other != nil {
 				return equal(a.Get(key), other)
@@ -65,6 +89,16 @@ func equal(a, b ref.Val) ref.Val {
 		})
 	}
 	return a.Equal(b)
+}
+
+// ambiguity returns the error, if any, of looking up one map's keys in another.
+func ambiguity(keys, in traits.Mapper) ref.Val {
+	for it := keys.Iterator(); it.HasNext() == types.True; {
+		if value, _ := in.Find(it.Next()); value != nil && types.IsError(value) {
+			return value
+		}
+	}
+	return nil
 }
 
 type collection interface {

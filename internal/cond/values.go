@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"strings"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -35,6 +36,9 @@ func convert(v args.Value) ref.Val {
 
 // number makes 20 and 20.0 the same, as they are once a map has been through JSON.
 func number(s string) ref.Val {
+	if whole, fraction, _ := strings.Cut(s, "."); strings.Trim(fraction, "0") == "" {
+		s = whole
+	}
 	if whole, err := strconv.ParseInt(s, 10, 64); err == nil {
 		return types.Int(whole)
 	}

@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
@@ -12,8 +13,14 @@ func (t *Target) ParseURL(s string, likely *Table) (rest string, flaw Flaw) {
 	if t.Port == 0 {
 		t.Port = defaultPort(scheme)
 	}
+	if scheme != "https" && slices.ContainsFunc(hostless, func(s string) bool { return fold.Equal(s, scheme) }) {
+		return "", noHost
+	}
 	return rest, flaw
 }
+
+// hostless lists the schemes whose URLs do not go to the host that they seem to name.
+var hostless = []string{"file", "data", "javascript", "vbscript"}
 
 func (t *Target) parseURL(s string, likely *Table) (scheme, rest string, flaw Flaw) {
 	// Browsers drop these characters, and other parsers refuse or keep them.

@@ -24,7 +24,7 @@ type Folders struct {
 // Clean returns the folders cleaned, with Root set to Cwd if it was left out.
 func (f Folders) Clean() Folders {
 	clean := func(folder string) string {
-		if path.IsAbs(folder) {
+		if path.IsAbs(folder) && len(folder) <= MaxSize {
 			return path.Clean(folder)
 		}
 		return ""
@@ -79,7 +79,9 @@ type Pattern struct {
 	up int
 	// glob is relative to there, and empty for that folder itself.
 	glob string
-	wide bool
+	// folded is the glob in lower case, for a wide pattern.
+	folded string
+	wide   bool
 }
 
 // Compile reads a pattern. A wide one, for an ask or a deny, ignores case, covers
@@ -95,6 +97,10 @@ func Compile(s string, wide bool) (p Pattern, complaint string) {
 		return p, `has more than four "{" or "**"; split it into several patterns`
 	case s[0] == '~' && s != "~" && s[1] != '/', s[0] == '$':
 		return p, `can begin at "/", at "~/" or in the project, and takes no user or variable; begin it with "./" if that is a file's name`
+	case s[0] == '!':
+		return p, `begins with "!", but there is no negation; use except, or begin it with "./" if that is a file's name`
+	case s[0] == '{' && strings.ContainsAny(s[:strings.IndexByte(s, '}')], "/~"):
+		return p, "begins with braces that hold folders, which could begin at different places; list each pattern apart"
 	case escapesLetter(s):
 		return p, `has a backslash; separate folders with "/"`
 	}
@@ -119,7 +125,7 @@ func Compile(s string, wide bool) (p Pattern, complaint string) {
 		}
 	}
 	if p.glob = strings.Join(segments, "/"); wide {
-		p.glob = strings.ToLower(p.glob)
+		p.folded = strings.ToLower(p.glob)
 	}
 	return p, ""
 }
@@ -143,17 +149,21 @@ func (p *Pattern) Match(file string, f Folders) maybe.Truth {
 	for range p.up {
 		base = path.Dir(base)
 	}
-	if p.wide {
-		base, file = strings.ToLower(base), strings.ToLower(file)
-	}
-	// The folder is cut off, not joined to the pattern, since its name may hold a "[".
-	rest, below := strings.CutPrefix(file, strings.TrimSuffix(base, "/"))
+	// Lower case narrows a class such as [!a-z], so the pattern as written counts too.
+	return maybe.Of(p.wide && matchBelow(strings.ToLower(base), p.folded, strings.ToLower(file)) ||
+		(!p.wide || strings.Contains(p.glob, "[")) && matchBelow(base, p.glob, file))
+}
+
+// matchBelow cuts the folder off, and does not join it to the glob, since its name
+// may hold a "[".
+func matchBelow(folder, glob, file string) bool {
+	rest, below := strings.CutPrefix(file, strings.TrimSuffix(folder, "/"))
 	switch {
 	case !below || rest != "" && rest[0] != '/':
-		return maybe.No
+		return false
 	case len(rest) <= 1:
-		return maybe.Of(p.glob == "" || p.glob == "**")
+		return glob == "" || glob == "**"
 	}
-	return maybe.Of(doublestar.MatchUnvalidated(p.glob, rest[1:]) ||
-		strings.HasSuffix(p.glob, "/**") && doublestar.MatchUnvalidated(p.glob[:len(p.glob)-len("/**")], rest[1:]))
+	parent, allBelow := strings.CutSuffix(glob, "/**")
+	return doublestar.MatchUnvalidated(glob, rest[1:]) || allBelow && doublestar.MatchUnvalidated(parent, rest[1:])
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
@@ -34,15 +35,34 @@ func Hidden(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
-// Visible writes the hidden characters of s as escapes.
+// unseen adds the characters that a name may hold, but a reader would miss.
+func unseen(r rune) bool {
+	return Hidden(r) || r >= utf8.RuneSelf && unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// Visible writes the characters of s that do not show as escapes.
 func Visible(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, Hidden) {
+	return escape(s, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+// VisibleJSON is [Visible] for compact JSON, which keeps its meaning.
+func VisibleJSON(s string) string {
+	return escape(s, func(r rune) (escaped string) {
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped += fmt.Sprintf(`\u%04x`, unit)
+		}
+		return escaped
+	})
+}
+
+func escape(s string, spell func(rune) string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unseen) {
 		return s
 	}
 	var out strings.Builder
 	for _, r := range s {
-		if Hidden(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if unseen(r) {
+			out.WriteString(spell(r))
 		} else {
 			out.WriteRune(r)
 		}

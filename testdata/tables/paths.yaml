@@ -6,7 +6,7 @@ tools:
     - {tool: function:copy, path: "**", arg: from}
     - {tool: function:get, host: "api.example.com:443", arg: [endpoint, mirrors]}
   deny:
-    - {tool: function:read, path: [secrets/, /etc, "keys/*"]}
+    - {tool: function:read, path: [secrets/, /etc, "keys/*", "/data/[!a-z]*"]}
     - {tool: function:copy, path: ./Makefile, arg: to}
 ---
 kind: test
@@ -23,6 +23,7 @@ cases:
   - {<<: *at, args: {path: //ETC/./passwd}, expect: deny}
   - {<<: *at, args: {path: ../../../etc}, expect: deny}
   - {<<: *at, args: {path: keys/a/b.go}, expect: deny}
+  - {<<: *at, args: {path: /data/Secret}, expect: deny}
   - {<<: *at, args: {path: /etcetera}, expect: ask}
   - {<<: *at, args: {path: main.go, Path: /etc/passwd}, expect: deny}
   - {<<: *at, args: {paths: [main.go, 7]}, expect: deny}

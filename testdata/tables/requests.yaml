@@ -42,6 +42,7 @@ cases:
   - {host: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa.com, expect: *invalid}
   - {host: _dmarc.1password.com, expect: allow}
   - {host: "2606:2800::443", expect: allow}
+  - {url: "FILE://a.com/etc/passwd", expect: *invalid}
   - {url: a.com/x, expect: *invalid}
   - {url: "https:a.com", expect: *invalid}
   - {url: "https:///a.com", expect: *invalid}
