@@ -36,7 +36,7 @@ type routes struct {
 func (rs *routes) fresh(name string) (route, bool) {
 	rs.mu.RLock()
 	defer rs.mu.RUnlock()
-	r := rs.byName[name]
+	r := rs.byName[fold.Lower(name)]
 	return r, time.Until(r.expires) > 0
 }
 
@@ -125,31 +125,37 @@ func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
 	if r.URL.Opaque != "" || r.Method == http.MethodConnect || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
 		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with a path can be decided").Decision)
 	}
-	about := func(host string) question {
-		url := r.URL.Scheme + "://" + host + r.URL.EscapedPath()
-		return func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(url, addresses...) }
-	}
 	var known route
-	var isFresh bool
-	name, addresses, err := a.admit(about(r.URL.Host), func(name string) ([]netip.Addr, error) {
-		if known, isFresh = g.routes.fresh(fold.Lower(name)); isFresh {
-			return known.addresses, nil
-		}
-		return g.resolve(r.Context(), name)
-	})
+	// A name with a route needs no lookup, so one decision does. Routes are keyed by
+	// the names that decisions give, so the route is this destination's own.
+	if cached, isFresh := g.routes.fresh(r.URL.Hostname()); isFresh {
+		known, err = cached, a.conclude(a.view.DecideURL(decidable(r, r.URL.Host), cached.addresses...))
+	} else {
+		known, err = a.newRoute(r)
+	}
 	if err == nil && r.Host != "" && r.Host != r.URL.Host {
-		err = a.admitAlias(about(r.Host), addresses)
+		err = a.admitAlias(a.about(r, r.Host), known.addresses)
 	}
+	return known.pool, err
+}
+
+// decidable returns a request's URL at a host, with no credentials or query.
+func decidable(r *http.Request, host string) string {
+	return r.URL.Scheme + "://" + host + r.URL.EscapedPath()
+}
+
+func (a asker) about(r *http.Request, host string) question {
+	return func(addresses ...netip.Addr) verdict.Decision {
+		return a.view.DecideURL(decidable(r, host), addresses...)
+	}
+}
+
+func (a asker) newRoute(r *http.Request) (route, error) {
+	name, addresses, err := a.admit(a.about(r, r.URL.Host), func(name string) ([]netip.Addr, error) { return a.resolve(r.Context(), name) })
 	if err != nil {
-		return nil, err
+		return route{}, err
 	}
-	if name = fold.Lower(name); !isFresh {
-		// An address, or a name left to the upstream proxy, was not looked up.
-		if known, isFresh = g.routes.fresh(name); !isFresh || !slices.Equal(known.addresses, addresses) {
-			known = g.route(name, addresses)
-		}
-	}
-	return known.pool, nil
+	return a.route(fold.Lower(name), addresses), nil
 }
 
 // CloseIdleConnections closes the connections that no request is using.

@@ -12,11 +12,11 @@ import (
 )
 
 // Each contender runs this many times, in turn with the others, and its median counts.
-const rounds = 5
+const rounds = 15
 
 func main() {
 	testing.Init()
-	_ = flag.Set("test.benchtime", "300ms")
+	_ = flag.Set("test.benchtime", "100ms")
 	flag.Parse()
 	n, err := loadNames()
 	if err != nil {
