@@ -146,7 +146,7 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	defer deadline.Stop()
 	// Shutdown waits for requests, and knows nothing of tunnels.
 	if _ = server.Shutdown(watched.alive); err == nil {
-		<-failed
+		<-failed //nolint:errcheck // it only says that the server was stopped
 	}
 	watched.open.Wait()
 	watched.closeAll()

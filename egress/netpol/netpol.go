@@ -5,12 +5,9 @@ package netpol
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/bylaw/bylaw/egress"
 	"github.com/bylaw/bylaw/internal/text"
@@ -98,113 +95,6 @@ func describe(profile egress.AddressProfile, outline egress.Outline, o Options) 
 		notes = append(notes, "Narrower: "+outline.Guessed.String()+" is closed, since the addresses that it embeds cannot be expressed.")
 	}
 	return notes
-}
-
-// ipBlock is a block less some inside it.
-type ipBlock struct {
-	cidr   netip.Prefix
-	except []netip.Prefix
-}
-
-// cover returns the addresses that pass, by trying one from each region that some
-// sorted, nested blocks mark off.
-func cover(blocks []netip.Prefix, passes func(netip.Addr) bool) (covered []*ipBlock) {
-	// visit takes the block at the head of the list, and returns what follows it.
-	var visit func(list []netip.Prefix, open *ipBlock) []netip.Prefix
-	visit = func(list []netip.Prefix, open *ipBlock) []netip.Prefix {
-		block, rest := list[0], list[1:]
-		if sample := outside(block, rest); block.Contains(sample) {
-			switch passed := passes(sample); {
-			case passed && open == nil:
-				open = &ipBlock{cidr: block}
-				covered = append(covered, open)
-			case !passed && open != nil:
-				open.except, open = append(open.except, block), nil
-			}
-		}
-		for len(rest) > 0 && block.Contains(rest[0].Addr()) {
-			rest = visit(rest, open)
-		}
-		return rest
-	}
-	for len(blocks) > 0 {
-		blocks = visit(blocks, nil)
-	}
-	return covered
-}
-
-// outside returns the first address from a block's start that none of the blocks after it holds.
-func outside(block netip.Prefix, after []netip.Prefix) netip.Addr {
-	addr := block.Addr()
-	for _, inner := range after {
-		if addr.Less(inner.Addr()) {
-			break
-		}
-		if inner.Contains(addr) {
-			last := inner.Addr().AsSlice()
-			for bit := inner.Bits(); bit < 8*len(last); bit++ {
-				last[bit/8] |= 0x80 >> (bit % 8)
-			}
-			addr, _ = netip.AddrFromSlice(last)
-			addr = addr.Next()
-		}
-	}
-	return addr
-}
-
-type writer struct{ out []byte }
-
-func (w *writer) line(depth int, format string, args ...any) {
-	w.out = append(fmt.Appendf(append(w.out, strings.Repeat("  ", depth)...), format, args...), '\n')
-}
-
-func (w *writer) service(s Service, protocols ...string) {
-	w.line(2, "- to:")
-	w.line(4, "- namespaceSelector: %s", selector(map[string]string{"kubernetes.io/metadata.name": s.Namespace}))
-	w.line(5, "podSelector: %s", selector(s.Pods))
-	w.ports(s.Ports, protocols...)
-}
-
-// blocks writes nothing for no blocks, since a rule with no peer opens everything.
-func (w *writer) blocks(blocks []*ipBlock, ports []uint16) {
-	for i, block := range blocks {
-		if i == 0 {
-			w.line(2, "- to:")
-		}
-		w.line(4, "- ipBlock:")
-		w.line(6, "cidr: %q", block.cidr)
-		for j, except := range block.except {
-			if j == 0 {
-				w.line(6, "except:")
-			}
-			w.line(7, "- %q", except)
-		}
-	}
-	if blocks != nil {
-		w.ports(ports, "TCP")
-	}
-}
-
-func (w *writer) ports(ports []uint16, protocols ...string) {
-	for i, port := range ports {
-		if i == 0 {
-			w.line(3, "ports:")
-		}
-		for _, protocol := range protocols {
-			w.line(4, "- {protocol: %s, port: %d}", protocol, port)
-		}
-	}
-}
-
-func selector(labels map[string]string) string {
-	if len(labels) == 0 {
-		return "{}"
-	}
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		pairs = append(pairs, strconv.Quote(key)+": "+strconv.Quote(labels[key]))
-	}
-	return "{matchLabels: {" + strings.Join(pairs, ", ") + "}}"
 }
 
 var (
