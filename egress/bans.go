@@ -16,6 +16,8 @@ type bans struct {
 	table  *hosts.Table
 	items  []hosts.Item
 	byHost []hostBans // by slot
+	// onPaths lists the addresses with a banned path.
+	onPaths []string
 }
 
 type hostBans struct {
@@ -49,7 +51,7 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 		}
 	}
 	table, slots := hosts.NewTable(items)
-	b := &bans{table, items, make([]hostBans, table.Slots)}
+	b := &bans{table: table, items: items, byHost: make([]hostBans, table.Slots)}
 	seen, unseen := bannedURL, bannedUnseen
 	seen.Policy, seen.File, unseen.Policy, unseen.File = at.Document, at.File, at.Document, at.File
 	for i, ban := range parsed {
@@ -62,6 +64,9 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 		*known, host.longest = (*known).Or(reason), max(host.longest, len(ban.path))
 		if host.unseen == nil {
 			host.unseen = new(unseen.Reason(ban.written, ban.at, ""))
+			if items[i].Block.IsValid() {
+				b.onPaths = append(b.onPaths, items[i].String())
+			}
 		}
 	}
 	return b

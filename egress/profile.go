@@ -46,6 +46,8 @@ type Outline struct {
 	// Names lists the openings that go by a name, and PortDenies the denied blocks
 	// and bans that have a port.
 	Names, PortDenies []string
+	// PathBans lists the addresses of which only a path is banned.
+	PathBans []string
 }
 
 // Outline describes the profile, for turning it into another system's rules.
@@ -59,7 +61,7 @@ func (p AddressProfile) Outline() Outline {
 	}
 	items := p.index.network.items
 	if p.index.bans != nil {
-		items = slices.Concat(items, p.index.bans.items)
+		items, o.PathBans = slices.Concat(items, p.index.bans.items), slices.Clone(p.index.bans.onPaths)
 	}
 	for _, item := range items {
 		switch {

@@ -85,6 +85,8 @@ type asker struct {
 	*Guard
 	subject *policy.Subject
 	view    policy.View
+	// onlyRefusals keeps an allow that is not yet final from being reported.
+	onlyRefusals bool
 }
 
 func (g *Guard) asker(ctx context.Context) (asker, error) {
@@ -95,7 +97,7 @@ func (g *Guard) asker(ctx context.Context) (asker, error) {
 			return asker{}, policy.Invalid("the request's context has no subject").Err()
 		}
 	}
-	return asker{g, subject, g.policies.For(*subject)}, nil
+	return asker{Guard: g, subject: subject, view: g.policies.For(*subject)}, nil
 }
 
 // question asks about one destination, with the addresses known so far.
@@ -103,7 +105,7 @@ type question func(addresses ...netip.Addr) verdict.Decision
 
 // admit returns the addresses that a destination may be dialled at, or none where
 // the upstream proxy resolves it.
-func (a *asker) admit(ask question, lookUp func(name string) ([]netip.Addr, error)) (name string, addresses []netip.Addr, err error) {
+func (a *asker) admit(ctx context.Context, ask question) (name string, addresses []netip.Addr, err error) {
 	d := ask()
 	name = d.Target()
 	literal, isLiteral := parseLiteral(name)
@@ -112,7 +114,7 @@ func (a *asker) admit(ask question, lookUp func(name string) ([]netip.Addr, erro
 		addresses = []netip.Addr{literal}
 	case a.options.Upstream != nil && a.options.UpstreamResolves:
 	case d.Allowed() || a.addressMayOpen(d):
-		if addresses, err = lookUp(name); err != nil {
+		if addresses, err = a.resolve(ctx, name); err != nil {
 			return "", nil, err
 		}
 		d = ask(addresses...)
@@ -135,19 +137,10 @@ func (a *asker) addressMayOpen(d verdict.Decision) bool {
 }
 
 func (a *asker) conclude(d verdict.Decision) error {
-	if a.options.OnDecision != nil {
+	if a.options.OnDecision != nil && (!a.onlyRefusals || !d.Allowed()) {
 		a.options.OnDecision(*a.subject, d)
 	}
 	return d.Err()
-}
-
-// admitAlias checks a second name that a request gives its server, such as a Host
-// header, by which a shared address could lead to a refused site.
-func (a *asker) admitAlias(ask question, addresses []netip.Addr) error {
-	if d := ask(addresses...); !d.Allowed() {
-		return a.conclude(d)
-	}
-	return nil
 }
 
 func (g *Guard) resolve(ctx context.Context, name string) ([]netip.Addr, error) {
@@ -180,9 +173,7 @@ func (a *asker) dialHost(ctx context.Context, network, address string) (net.Conn
 	if kind := strings.TrimRight(network, "46"); kind != "tcp" && kind != "udp" || err != nil {
 		return nil, nil, a.conclude(policy.Invalid("only a host and a port can be dialled, by TCP or UDP").Decision)
 	}
-	name, addresses, err := a.admit(
-		func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideHost(address, addresses...) },
-		func(name string) ([]netip.Addr, error) { return a.resolve(ctx, name) })
+	name, addresses, err := a.admit(ctx, func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideHost(address, addresses...) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -50,6 +50,10 @@ func TestARefusedDestinationIsNeverDialled(t *testing.T) {
 	_, err := client.Do(fronted) //nolint:bodyclose // it is refused
 	requireRefusal(t, err, verdict.EgressHostDenied)
 
+	fronted.Host, fronted.URL.Path = "", "https://paths.example.com/evil"
+	_, err = client.Do(fronted) //nolint:bodyclose // it is refused
+	requireRefusal(t, err, verdict.InvalidRequest)
+
 	lookups, dials := w.seen()
 	require.ElementsMatch(t, []string{"example.com", "inside.example.com", "mixed.example.com"}, lookups)
 	require.Equal(t, []string{public + ":443"}, dials)

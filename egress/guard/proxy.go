@@ -9,8 +9,11 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"os"
+	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -60,15 +63,35 @@ func NewProxy(policies policy.Viewer, options ProxyOptions) *Proxy {
 	p.guard.verbatim = true
 	p.forward = httputil.ReverseProxy{
 		Transport: p.guard, BufferPool: buffers{}, ErrorHandler: answerError, ErrorLog: quiet,
-		Rewrite: func(r *httputil.ProxyRequest) {
-			// The library would drop the parts of a query that it cannot parse.
-			r.Out.URL.RawQuery = r.In.URL.RawQuery
-			if r.Out.URL.Scheme == "ws" {
-				r.Out.URL.Scheme = "http"
-			}
+		// Without an interval, a slow body of known length would be held back.
+		FlushInterval: 50 * time.Millisecond, Rewrite: keepAsSent,
+		ModifyResponse: func(r *http.Response) error {
+			r.Header.Del(refusalHeader)
+			return nil
 		},
 	}
 	return p
+}
+
+const refusalHeader = "Bylaw-Refusal"
+
+var unescaped = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)
+
+// keepAsSent undoes what the library would change in a request.
+func keepAsSent(r *httputil.ProxyRequest) {
+	r.Out.URL.RawQuery, r.Out.Trailer = r.In.URL.RawQuery, r.In.Trailer
+	// One character that needs an escape would have it decode the path's others.
+	if raw := r.In.URL.RawPath; raw != "" {
+		r.Out.URL.RawPath = unescaped.ReplaceAllStringFunc(raw, url.PathEscape)
+	}
+	if r.Out.URL.Scheme == "ws" {
+		r.Out.URL.Scheme = "http"
+	}
+	// Another upgrade, such as h2c, would carry requests that are never decided.
+	if upgrade := r.Out.Header["Upgrade"]; upgrade != nil && !strings.EqualFold(upgrade[0], "websocket") {
+		r.Out.Header.Del("Upgrade")
+		r.Out.Header.Del("Connection")
+	}
 }
 
 // quiet drops the library's notes on clients that hang up.
@@ -102,20 +125,34 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodConnect:
 		p.connect(w, r)
 	case r.URL.IsAbs():
-		// A server may answer before it has read the whole request.
-		if r.ContentLength != 0 {
-			_ = http.NewResponseController(w).EnableFullDuplex()
-		}
-		p.forward.ServeHTTP(w, r)
+		p.relayRequest(w, r)
 	default:
 		http.Error(w, "this is a forward proxy; ask it for an absolute URL, or CONNECT", http.StatusBadRequest)
 	}
 }
 
-func answerError(w http.ResponseWriter, _ *http.Request, err error) {
+func (p *Proxy) relayRequest(w http.ResponseWriter, r *http.Request) {
+	w.Header()["Content-Type"] = nil // none is guessed where the server gave none
+	if r.ContentLength == 0 {
+		p.forward.ServeHTTP(w, r)
+		return
+	}
+	// A server may answer before it has read the whole body. The rest must then be
+	// read here, or it would be taken for the client's next request.
+	control := http.NewResponseController(w)
+	_ = control.EnableFullDuplex()
+	p.forward.ServeHTTP(w, r)
+	_ = control.Flush()
+	_ = r.Body.Close()
+}
+
+func answerError(w http.ResponseWriter, r *http.Request, err error) {
+	if r.ContentLength != 0 {
+		w.Header().Set("Connection", "close") // rather than wait for a body that nobody wants
+	}
 	if d, refused := Refusal(err); refused {
 		// Most clients show no body for a refused CONNECT.
-		w.Header().Set("Bylaw-Refusal", string(d.Code())+"; policy="+strconv.QuoteToASCII(d.Policy())+"; rule="+strconv.QuoteToASCII(d.Rule()))
+		w.Header().Set(refusalHeader, string(d.Code())+"; policy="+strconv.QuoteToASCII(d.Policy())+"; rule="+strconv.QuoteToASCII(d.Rule()))
 		http.Error(w, d.String(), http.StatusForbidden)
 		return
 	}
@@ -123,18 +160,30 @@ func answerError(w http.ResponseWriter, _ *http.Request, err error) {
 	if os.IsTimeout(err) || errors.Is(err, context.DeadlineExceeded) {
 		status = http.StatusGatewayTimeout
 	}
-	// The library's own words would give away the resolver's address.
+	// The library's own words would give away the resolver's or the upstream proxy's address.
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		err = errors.New(text.Quote(lookup.Name) + " cannot be resolved")
+	} else if failed, ok := errors.AsType[*net.OpError](err); ok {
+		err = failed.Err
 	}
 	http.Error(w, text.Line(err.Error()), status)
 }
+
+// connectionKey gives the context of a request's connection.
+type connectionKey struct{}
 
 // Serve serves a listener until the context ends, and then lets the clients that
 // it has finish, within the grace. It returns once all their connections are closed.
 func (p *Proxy) Serve(ctx context.Context, listener net.Listener) error {
 	watched := watchListener(listener, p.options.MaxConnections, p.options.IdleTimeout)
-	server := &http.Server{Handler: p, ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: quiet}
+	server := &http.Server{
+		Handler: p, ReadHeaderTimeout: headerTimeout, MaxHeaderBytes: maxHeaderBytes, ErrorLog: quiet,
+		// Whatever a request is waiting for, it ends with its connection.
+		ConnContext: func(_ context.Context, conn net.Conn) context.Context {
+			alive := conn.(*watchedConn).alive
+			return context.WithValue(alive, connectionKey{}, alive)
+		},
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(watched) }()
 	var err error

@@ -121,6 +121,33 @@ func TestTheSubjectComesFromTheCredential(t *testing.T) {
 	}
 }
 
+func TestRequestsArriveAsTheyWereSent(t *testing.T) {
+	w := newWorld(t, exampleOnly)
+	w.serve(public, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		w.Header()["Content-Type"], w.Header()["Bylaw-Refusal"] = nil, []string{"forged"}
+		_, _ = fmt.Fprint(w, "<html> ", r.RequestURI, " ", string(body), " ", r.Trailer, " ", r.Header["Upgrade"])
+	}))
+	proxy, _ := w.proxy(guard.ProxyOptions{})
+	conn := send(t, proxy, "POST http://example.com/a%2Fb|c HTTP/1.1\r\nHost: x\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n"+
+		"Transfer-Encoding: chunked\r\nTrailer: Sum\r\n\r\n2\r\nhi\r\n0\r\nSum: 1\r\n\r\n")
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	require.NoError(t, err)
+	expect(t, response.Body, "<html> /a%2Fb%7Cc hi map[Sum:[1]] []")
+	require.NoError(t, response.Body.Close())
+	require.Empty(t, response.Header.Get("Content-Type")+response.Header.Get("Bylaw-Refusal"))
+
+	// A body that was refused must not spoil the client's next request.
+	client := w.through(proxy, nil)
+	for i := range 200 {
+		response, err := client.Post("http://"+[]string{"evil.test", "example.com"}[i%2], "text/plain", strings.NewReader("hi"))
+		require.NoError(t, err)
+		_, _ = io.Copy(io.Discard, response.Body)
+		require.NoError(t, response.Body.Close())
+		require.Equal(t, []int{403, 200}[i%2], response.StatusCode)
+	}
+}
+
 func TestATunnelToARefusedServerNameIsClosed(t *testing.T) {
 	w, received := newWorld(t, exampleOnly), make(chan int64)
 	w.serve(otherPublic, site)
@@ -165,6 +192,7 @@ func TestStreamsAndWebSockets(t *testing.T) {
 	w, mux, proceed := newWorld(t, exampleOnly), http.NewServeMux(), make(chan bool)
 	mux.Handle("/echo", websocket.Handler(func(conn *websocket.Conn) { echo(conn) }))
 	mux.HandleFunc("/events", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
 		_, _ = io.WriteString(w, "first")
 		w.(http.Flusher).Flush()
 		<-proceed
@@ -261,6 +289,11 @@ func TestClientsThatStallOrVanishLeaveNothingBehind(t *testing.T) {
 		}
 	})
 	w.listen(public+":80", func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	w.listen(public+":81", func(conn net.Conn) {
+		_, _ = bufio.NewReader(conn).ReadString('\n')
+		_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+		_, _ = io.Copy(io.Discard, conn)
+	})
 	steady, _ := w.proxy(guard.ProxyOptions{})
 	impatient, _ := w.proxy(guard.ProxyOptions{IdleTimeout: 300 * time.Millisecond})
 	descriptors := func() int {
@@ -291,10 +324,16 @@ func TestClientsThatStallOrVanishLeaveNothingBehind(t *testing.T) {
 	stalls := []string{
 		"", "CONNECT exam", connect("example.com:7"), connect("example.com:7") + "\x16\x03", connect("example.com:19"),
 		"POST http://example.com/ HTTP/1.1\r\nHost: example.com\r\nContent-Length: 9\r\n\r\nhalf", "GET http://example.com/ HTTP/1.1\r\nHost: example.com\r\n\r\n",
+		"GET http://example.com:81/ HTTP/1.1\r\nHost: example.com\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n",
+		"GET http://example.com/ HTTP/1.1\r\nHost: example.com\r\n\r\n",
 	}
+	var last net.Conn
 	for _, stall := range stalls {
-		send(t, impatient, stall)
+		last = send(t, impatient, stall)
 	}
+	// After one more byte, the HTTP server no longer watches the connection.
+	time.Sleep(50 * time.Millisecond)
+	_, _ = io.WriteString(last, "G")
 	for deadline := time.Now().Add(time.Minute); descriptors() > before+len(stalls) || goleak.Find(running) != nil; time.Sleep(50 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "%d descriptors more, and %v", descriptors()-before, goleak.Find(running))
 	}

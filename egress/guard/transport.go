@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -36,7 +37,7 @@ type routes struct {
 func (rs *routes) fresh(name string) (route, bool) {
 	rs.mu.RLock()
 	defer rs.mu.RUnlock()
-	r := rs.byName[fold.Lower(name)]
+	r := rs.byName[fold.Lower(strings.TrimSuffix(name, "."))]
 	return r, time.Until(r.expires) > 0
 }
 
@@ -122,10 +123,15 @@ func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.URL.Opaque != "" || r.Method == http.MethodConnect || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
-		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with a path can be decided").Decision)
+	// A path with no "/" before it would be read as part of the host.
+	hasPath := r.URL.Opaque == "" && (r.URL.Path == "" || r.URL.Path[0] == '/')
+	if !hasPath || r.Method == http.MethodConnect || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with an absolute path can be decided").Decision)
 	}
+	// The decision that settles a request with a second name is the one to report.
 	var known route
+	aliased := r.Host != "" && r.Host != r.URL.Host
+	a.onlyRefusals = aliased
 	// A name with a route needs no lookup, so one decision does. Routes are keyed by
 	// the names that decisions give, so the route is this destination's own.
 	if cached, isFresh := g.routes.fresh(r.URL.Hostname()); isFresh {
@@ -133,8 +139,9 @@ func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
 	} else {
 		known, err = a.newRoute(r)
 	}
-	if err == nil && r.Host != "" && r.Host != r.URL.Host {
-		err = a.admitAlias(a.about(r, r.Host), known.addresses)
+	if a.onlyRefusals = false; err == nil && aliased {
+		// By a shared address, a Host header could lead to a refused site.
+		err = a.conclude(a.view.DecideURL(decidable(r, r.Host), known.addresses...))
 	}
 	return known.pool, err
 }
@@ -144,14 +151,9 @@ func decidable(r *http.Request, host string) string {
 	return r.URL.Scheme + "://" + host + r.URL.EscapedPath()
 }
 
-func (a asker) about(r *http.Request, host string) question {
-	return func(addresses ...netip.Addr) verdict.Decision {
-		return a.view.DecideURL(decidable(r, host), addresses...)
-	}
-}
-
 func (a asker) newRoute(r *http.Request) (route, error) {
-	name, addresses, err := a.admit(a.about(r, r.URL.Host), func(name string) ([]netip.Addr, error) { return a.resolve(r.Context(), name) })
+	url := decidable(r, r.URL.Host)
+	name, addresses, err := a.admit(r.Context(), func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(url, addresses...) })
 	if err != nil {
 		return route{}, err
 	}

@@ -8,9 +8,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
-
-	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // connect opens a tunnel.
@@ -21,7 +18,11 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// A client that has sent all it will, and half closed, has not gone.
-	server, addresses, err := a.dialHost(context.WithoutCancel(r.Context()), "tcp", r.URL.Host)
+	ctx, served := r.Context().Value(connectionKey{}).(context.Context)
+	if !served {
+		ctx = context.WithoutCancel(r.Context())
+	}
+	server, addresses, err := a.dialHost(ctx, "tcp", r.URL.Host)
 	if err != nil {
 		answerError(w, r, err)
 		return
@@ -52,8 +53,8 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
 	host, port := r.URL.Hostname(), r.URL.Port()
 	from, name, err := serverName(io.MultiReader(bytes.NewReader(early), client))
 	if err == nil && name != "" && name != host {
-		alias := net.JoinHostPort(name, port)
-		err = a.admitAlias(func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideHost(alias, addresses...) }, addresses)
+		a.onlyRefusals = true
+		err = a.conclude(a.view.DecideHost(net.JoinHostPort(name, port), addresses...))
 	}
 	if err == nil {
 		relay(server, from, client)

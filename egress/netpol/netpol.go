@@ -86,6 +86,9 @@ func describe(profile egress.AddressProfile, outline egress.Outline, o Options) 
 	for _, entry := range outline.PortDenies {
 		notes = append(notes, "Narrower: "+entry+" is denied on every port that is not opened by itself.")
 	}
+	for _, entry := range outline.PathBans {
+		notes = append(notes, "Narrower: "+entry+" is closed whole, since a ban on a path of it cannot be expressed.")
+	}
 	if outline.Ports != nil {
 		notes = append(notes, "Narrower: a port is opened for TCP only.")
 	}
@@ -99,7 +102,7 @@ func describe(profile egress.AddressProfile, outline egress.Outline, o Options) 
 
 var (
 	objectName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	labelPair  = regexp.MustCompile(`^([a-z0-9][-a-z0-9.]{0,252}/)?[[:alnum:]]([-\w.]{0,61}[[:alnum:]])?=([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?$`)
+	labelPair  = regexp.MustCompile(`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[[:alnum:]]([-\w.]{0,61}[[:alnum:]])?=([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?$`)
 )
 
 func (o *Options) check(dns Service) error {

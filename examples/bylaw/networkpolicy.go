@@ -10,6 +10,7 @@ import (
 
 	"github.com/bylaw/bylaw/egress/netpol"
 	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 func networkPolicyCommand(out *printer) *cobra.Command {
@@ -31,17 +32,16 @@ func networkPolicyCommand(out *printer) *cobra.Command {
 	flags.StringArrayVar(&services, "service", nil, "pods of the platform that may be reached, as NAMESPACE[:LABEL=VALUE,...[:PORT,...]]")
 	flags.StringVar(&dns, "dns", "", "the cluster's DNS in the same form, if it is not kube-dns in kube-system")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if !cmd.Flags().Changed("run") {
-			return errors.New("say which profile with --run: workflow, cycle, chat or default")
-		}
-		if a.subject.Run == "default" {
+		if _, known := verdict.ParseRun(a.subject.Run); a.subject.Run == "default" {
 			a.subject.Run = ""
+		} else if !known || a.subject.Run == "" {
+			return errors.New("say which profile with --run: workflow, cycle, chat or default")
 		}
 		set, err := a.load(paths)
 		if err != nil {
 			return err
 		}
-		errs := []error{a.checkRun()}
+		var errs []error
 		for _, written := range services {
 			service, err := parseService(written)
 			options.Services, errs = append(options.Services, service), append(errs, err)

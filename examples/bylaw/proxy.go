@@ -110,27 +110,35 @@ func readCredentials(file string) (func(user, password string) (policy.Subject, 
 	if err != nil {
 		return nil, err
 	}
-	var problems verdict.Problems
+	var problems, mistakes verdict.Problems
 	decoder := yamldoc.Decoder{File: file, Problems: &problems, Advise: func(reflect.Type, string) string { return "" }}
 	clients := map[string]client{}
 	for _, node := range yamldoc.Parse(file, data, &problems) {
 		var document struct {
 			Clients []client `json:"clients"`
 		}
-		decoder.Decode(node, &document)
+		if decoder.Decode(node, &document); problems != nil {
+			break
+		}
 		for i, c := range document.Clients {
 			at := verdict.InFile(file, node).Key("clients").Index(i)
 			switch _, taken := clients[c.User]; {
 			case c.User == "" || c.Password == "" || c.Subject == nil || strings.Contains(c.User, ":"):
-				problems.Add(at, `a client needs a user with no ":", a password and a subject`)
+				mistakes.Add(at, `a client needs a user with no ":", a password and a subject`)
+			case (&asker{subject: *c.Subject}).checkRun() != nil:
+				mistakes.Add(at, "a subject's run must be workflow, cycle or chat")
 			case taken:
-				problems.Add(at, "another client has this user; give each its own")
+				mistakes.Add(at, "another client has this user; give each its own")
 			}
 			clients[c.User] = c
 		}
 	}
-	if problems != nil {
-		return nil, problems
+	for _, p := range problems {
+		// The reader's own words could quote a password.
+		mistakes.Add(p.At, "this cannot be read as clients, each with a user, a password and a subject; check its keys, and quote the password")
+	}
+	if mistakes != nil {
+		return nil, mistakes
 	}
 	return func(user, password string) (policy.Subject, bool) {
 		c, known := clients[user]
