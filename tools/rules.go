@@ -90,6 +90,10 @@ func (l *list) namesAt(rule int) verdict.Place {
 	if names := at.Key("tool"); names.Written() || names.Line == 0 {
 		return names
 	}
+	// A list of nothing but names is read as one rule.
+	if len(l.rules) == 1 && len(l.rules[0].Tools) > 1 {
+		return l.at
+	}
 	return at
 }
 
@@ -114,7 +118,7 @@ func (r *reader) readAll(policies []*Rules) {
 	count := 0
 	for _, rules := range policies {
 		if rules != nil {
-			count += 1 + len(rules.Allow) + len(rules.Ask) + len(rules.Deny)
+			count += 1 + countNames(rules.Allow) + countNames(rules.Ask) + countNames(rules.Deny)
 		}
 	}
 	r.entries = make([]entry, 0, count)
@@ -123,6 +127,13 @@ func (r *reader) readAll(policies []*Rules) {
 			r.read(policy, rules, verdict.ByPolicy)
 		}
 	}
+}
+
+func countNames(rules []Rule) (count int) {
+	for i := range rules {
+		count += len(rules[i].Tools)
+	}
+	return count
 }
 
 func (r *reader) read(policy int, rules *Rules, author verdict.Author) {

@@ -95,6 +95,11 @@ func (d *Decoder) slice(n *Node, v reflect.Value, key string, free bool) {
 	items := n.items
 	if n.kind != list {
 		items = []*Node{n}
+	} else if short := shortList(v.Type().Elem()); short != nil && allScalars(items) {
+		// One struct holds them all, since one for each would be the bulk of a load.
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		d.slice(n, v.Index(0).FieldByIndex(short.index), key, short.free)
+		return
 	}
 	if n.unquoted && len(n.text) > 1 && n.text[0] == '-' && n.text[1]-'0' > 9 {
 		d.report(n, "%s in %s begins with a dash; put a space after it to make it an item of the list", text.Quote(n.text), key)
@@ -115,6 +120,21 @@ func (d *Decoder) slice(n *Node, v reflect.Value, key string, free bool) {
 		}
 		d.value(item, v.Index(i), key, free)
 	}
+}
+
+// shortList returns a struct's short field, if that takes a list.
+func shortList(t reflect.Type) *target {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	if short := shapeOf(t).short; short != nil && t.FieldByIndex(short.index).Type.Kind() == reflect.Slice {
+		return short
+	}
+	return nil
+}
+
+func allScalars(items []*Node) bool {
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item *Node) bool { return item.kind != scalar })
 }
 
 var (
