@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -86,6 +87,46 @@ func TestANameThatChangesItsAnswerIsNotFollowed(t *testing.T) {
 	requireRefusal(t, err, verdict.EgressAddressDenied)
 	_, dials := w.seen()
 	require.Equal(t, []string{public + ":80", public + ":443", public + ":81"}, dials)
+}
+
+func TestAnAllowedRequestOpensNoOtherPathPortOrSubject(t *testing.T) {
+	w := newWorld(t, `egress: {allowed_hosts: [example.com:443, paths.example.com]}
+---
+{scope: {user: bob}, name: bob, egress: {denied_hosts: example.com}}
+---
+{kind: deployment, banned_urls: paths.example.com/evil}`)
+	w.serve(public, site)
+	w.answer("example.com", public)
+	w.answer("paths.example.com", public)
+	set := w.set.Load()
+	var told verdict.Decision
+	options := w.options(&policy.Subject{})
+	options.OnDecision = func(_ policy.Subject, d verdict.Decision) { told = d }
+	fixed := w.client(guard.New(set, options))
+	for _, c := range []struct {
+		url     string
+		allowed bool
+	}{
+		{"https://example.com/", true}, {"https://example.com/evil", true}, {"http://example.com/", false}, {"https://example.com:80/", false},
+		{"https://paths.example.com/", true}, {"https://paths.example.com/evil", false}, {"https://paths.example.com/good", true},
+	} {
+		_, err := get(t.Context(), fixed, c.url)
+		require.Equal(t, c.allowed, err == nil, c.url)
+		require.Equal(t, set.For(policy.Subject{}).DecideURL(c.url, netip.MustParseAddr(public)), told, c.url)
+	}
+
+	shared := w.client(guard.New(set, w.options(nil)))
+	_, err := get(guard.WithSubject(t.Context(), policy.Subject{User: "ada"}), shared, "https://example.com/")
+	require.NoError(t, err)
+	_, err = get(guard.WithSubject(t.Context(), policy.Subject{User: "bob"}), shared, "https://example.com/")
+	requireRefusal(t, err, verdict.EgressHostDenied)
+
+	changing := w.client(guard.New(w, options))
+	_, err = get(t.Context(), changing, "https://example.com/")
+	require.NoError(t, err)
+	w.load("egress: {denied_hosts: example.com}")
+	_, err = get(t.Context(), changing, "https://example.com/")
+	requireRefusal(t, err, verdict.EgressHostDenied)
 }
 
 func TestAPooledConnectionServesOnlyThoseWhoMayReachItsAddress(t *testing.T) {

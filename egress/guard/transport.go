@@ -1,10 +1,12 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +29,30 @@ type route struct {
 	addresses []netip.Addr
 	pool      *http.Transport
 	expires   time.Time
+	clearance
+}
+
+// clearance is an allow that holds for every path of a site, and cannot change while
+// its route lasts. Between system calls the processor's caches are cold, and
+// deciding again would cost several times what it does in a loop.
+type clearance struct {
+	scheme, host string
+	allow        verdict.Decision
+}
+
+// clearanceOf returns the clearance of a site whose URL was just allowed, or none.
+func (a *asker) clearanceOf(site *url.URL, addresses []netip.Addr) clearance {
+	// Any other viewer may answer differently tomorrow, and another subject today.
+	if _, unchanging := a.policies.(*policy.Set); !unchanging || a.options.Subject == nil {
+		return clearance{}
+	}
+	port := cmp.Or(site.Port(), map[string]string{"http": "80", "https": "443"}[site.Scheme])
+	// A host with any banned path is refused when asked about with none.
+	d := a.view.DecideHost(net.JoinHostPort(site.Hostname(), port), addresses...)
+	if !d.Allowed() {
+		return clearance{}
+	}
+	return clearance{site.Scheme, site.Host, d}
 }
 
 type routes struct {
@@ -53,7 +79,7 @@ func (rs *routes) expire(name string) {
 
 // route returns the route to exactly these addresses, and keeps the pool so far
 // if they have not changed.
-func (g *Guard) route(name string, addresses []netip.Addr) route {
+func (g *Guard) route(name string, addresses []netip.Addr, cleared clearance) route {
 	g.routes.mu.Lock()
 	defer g.routes.mu.Unlock()
 	r := g.routes.byName[name]
@@ -61,7 +87,7 @@ func (g *Guard) route(name string, addresses []netip.Addr) route {
 		g.routes.makeRoom(name)
 		r = route{addresses: addresses, pool: g.newPool(name, addresses)}
 	}
-	r.expires = time.Now().Add(answerLife)
+	r.expires, r.clearance = time.Now().Add(answerLife), cleared
 	g.routes.byName[name] = r
 	return r
 }
@@ -129,15 +155,18 @@ func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
 		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with an absolute path can be decided").Decision)
 	}
 	// The decision that settles a request with a second name is the one to report.
-	var known route
 	aliased := r.Host != "" && r.Host != r.URL.Host
 	a.onlyRefusals = aliased
 	// A name with a route needs no lookup, so one decision does. Routes are keyed by
 	// the names that decisions give, so the route is this destination's own.
-	if cached, isFresh := g.routes.fresh(r.URL.Hostname()); isFresh {
-		known, err = cached, a.conclude(a.view.DecideURL(decidable(r, r.URL.Host), cached.addresses...))
-	} else {
+	known, isFresh := g.routes.fresh(r.URL.Hostname())
+	switch {
+	case !isFresh:
 		known, err = a.newRoute(r)
+	case known.scheme == r.URL.Scheme && known.host == r.URL.Host:
+		err = a.conclude(known.allow)
+	default:
+		err = a.conclude(a.view.DecideURL(decidable(r, r.URL.Host), known.addresses...))
 	}
 	if a.onlyRefusals = false; err == nil && aliased {
 		// By a shared address, a Host header could lead to a refused site.
@@ -152,12 +181,12 @@ func decidable(r *http.Request, host string) string {
 }
 
 func (a asker) newRoute(r *http.Request) (route, error) {
-	url := decidable(r, r.URL.Host)
-	name, addresses, err := a.admit(r.Context(), func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(url, addresses...) })
+	asked := decidable(r, r.URL.Host)
+	name, addresses, err := a.admit(r.Context(), func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(asked, addresses...) })
 	if err != nil {
 		return route{}, err
 	}
-	return a.route(fold.Lower(name), addresses), nil
+	return a.route(fold.Lower(name), addresses, a.clearanceOf(r.URL, addresses)), nil
 }
 
 // CloseIdleConnections closes the connections that no request is using.

@@ -72,11 +72,16 @@ func (n *names) network() (all []comparison) {
 				}
 			}}
 		}
+		unguarded := http.DefaultTransport.(*http.Transport).Clone()
+		unguarded.Proxy = nil
+		unguarded.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, network, s.address)
+		}
 		return []contender{
 			oneByOne("bylaw", guard.New(s.set, guard.Options{Subject: &subject, Resolver: new(loopback)})),
-			oneByOne("unguarded", &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
-				return new(net.Dialer).DialContext(ctx, network, s.address)
-			}}),
+			oneByOne("unguarded", unguarded),
+			// A viewer that may change is asked about every request.
+			oneByOne("with a changing viewer", guard.New(struct{ policy.Viewer }{s.set}, guard.Options{Subject: &subject, Resolver: new(loopback)})),
 		}
 	}})
 	for _, rules := range sizes[:2] {
