@@ -42,7 +42,7 @@ func asJSON(raw []byte, from map[string]any) ([]byte, error) {
 		return args.Marshal(from)
 	}
 	if len(raw) > args.MaxSize {
-		return nil, fmt.Errorf("the arguments are larger than the limit of %d MiB", args.MaxSize>>20)
+		return nil, args.ErrTooLarge
 	}
 	return bytes.Clone(raw), nil
 }

@@ -26,7 +26,7 @@ func (s *Set) DecideJSON(request []byte) Answer {
 	if err != nil {
 		return Invalid(err.Error())
 	}
-	return s.For(r.Subject).decide(&r)
+	return s.Decide(r)
 }
 
 // ParseRequest reads a JSON object, and refuses an unknown or repeated key. A null

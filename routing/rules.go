@@ -79,23 +79,15 @@ func (c compiler) policy(rules *Rules) *policy {
 			c.problems.Add(at, "the category %s %s", text.Quote(category), text.Flaw(category))
 		case strings.ContainsAny(category, "*,"):
 			c.problems.Add(at, `the category %s cannot hold "*" or ","; write each category in full`, text.Quote(category))
-		case p.byData.Get(foldCategory(category)) != nil:
+		case p.byData.Get(fold.Unicode(category)) != nil:
 			c.problems.Add(at, "the category %s is repeated, as categories compare without case; keep one", text.Quote(category))
 		case from.ProviderTypes == nil && from.Regions == nil && from.Configurations == nil:
 			c.problems.Add(at, "the category %s sets no list; give it provider_types, regions or configurations", text.Quote(category))
 		default:
-			*p.byData.Put(foldCategory(category)) = c.lists(from, category, at)
+			*p.byData.Put(fold.Unicode(category)) = c.lists(from, category, at)
 		}
 	}
 	return p
-}
-
-// foldCategory leaves ASCII as it is, since lookups ignore its case.
-func foldCategory(category string) string {
-	if fold.Graphic(category, 0) {
-		return category
-	}
-	return strings.ToLower(strings.ToUpper(category))
 }
 
 func (c compiler) lists(from Lists, category string, section verdict.Place) lists {
@@ -176,7 +168,7 @@ func (p *policy) answer(id string, m *model, data []string) *verdict.Reason {
 	}
 	reason := p.lists.answer(id, m)
 	for _, category := range data {
-		if l := p.byData.Get(foldCategory(strings.TrimSpace(category))); l != nil {
+		if l := p.byData.Get(fold.Unicode(strings.TrimSpace(category))); l != nil {
 			reason = reason.Or(l.answer(id, m))
 		}
 	}

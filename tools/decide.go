@@ -151,9 +151,6 @@ func (x *Index) answerGuarded(t *table, mask uint64, q *query, selection *verdic
 	if guarded == 0 {
 		return reason
 	}
-	if q.toolStart == 0 {
-		q.split()
-	}
 	j := newJudge(&q.name, selection, call)
 	defer j.release()
 	for ; guarded != 0; guarded &= guarded - 1 {

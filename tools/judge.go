@@ -67,8 +67,11 @@ var judges = sync.Pool{New: func() any { return &judge{whens: map[*cond.Conditio
 
 var nobody verdict.Subject
 
-// newJudge returns a judge of a call, or with none of a binding. The name is split.
+// newJudge returns a judge of a call, or with none of a binding. The name is well formed.
 func newJudge(n *name, selection *verdict.Selection, call *Call) *judge {
+	if n.toolStart == 0 {
+		n.split()
+	}
 	j := judges.Get().(*judge)
 	if j.binding = call == nil; j.binding {
 		return j

@@ -224,9 +224,6 @@ func (x *Index) prefer(q *query, selection *verdict.Selection, call *Call) (reas
 			return reason == nil
 		}
 		if j == nil {
-			if q.toolStart == 0 {
-				q.split()
-			}
 			j = newJudge(&q.name, selection, call)
 		}
 		j.documents = append(j.documents, d)

@@ -4,9 +4,11 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/hosts"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -145,8 +147,10 @@ func sameURL(written string, owner verdict.Place, problems *verdict.Problems) st
 		problems.Add(owner.Key("url"), "url must be a whole URL, such as https://mcp.example.com/v1")
 		return ""
 	}
-	defaultPort := map[string]string{"http": ":80", "ws": ":80", "https": ":443", "wss": ":443"}[u.Scheme]
-	u.Host = strings.TrimSuffix(strings.ToLower(u.Host), defaultPort)
+	u.Host = strings.ToLower(u.Host)
+	if port := hosts.DefaultPort(u.Scheme); port != 0 {
+		u.Host = strings.TrimSuffix(u.Host, ":"+strconv.Itoa(int(port)))
+	}
 	u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
 	return u.String()
 }

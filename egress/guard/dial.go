@@ -12,8 +12,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bylaw/bylaw/internal/hosts"
 )
 
 const (
@@ -76,14 +79,19 @@ func (g *Guard) connect(ctx context.Context, network string, addr netip.Addr, po
 	return g.options.Dial(ctx, network, address)
 }
 
+func isHTTP(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
+func hostAndPort(u *url.URL) string {
+	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), strconv.Itoa(int(hosts.DefaultPort(u.Scheme)))))
+}
+
 // tunnel connects through the upstream proxy.
 func (g *Guard) tunnel(ctx context.Context, network, address string) (net.Conn, error) {
 	upstream := g.options.Upstream
-	port, known := map[string]string{"http": "80", "https": "443"}[upstream.Scheme]
-	if !known || !strings.HasPrefix(network, "tcp") {
+	if !isHTTP(upstream) || !strings.HasPrefix(network, "tcp") {
 		return nil, errors.New("an upstream proxy must be an http or https URL, and carries only TCP")
 	}
-	conn, err := g.options.Dial(ctx, "tcp", net.JoinHostPort(upstream.Hostname(), cmp.Or(upstream.Port(), port)))
+	conn, err := g.options.Dial(ctx, "tcp", hostAndPort(upstream))
 	if err != nil {
 		return nil, err
 	}

@@ -108,10 +108,10 @@ type question func(addresses ...netip.Addr) verdict.Decision
 func (a *asker) admit(ctx context.Context, ask question) (name string, addresses []netip.Addr, err error) {
 	d := ask()
 	name = d.Target()
-	literal, isLiteral := parseLiteral(name)
+	literal, _ := netip.ParseAddr(name)
 	switch {
-	case isLiteral:
-		addresses = []netip.Addr{literal}
+	case literal.IsValid():
+		addresses = []netip.Addr{literal.Unmap()}
 	case a.options.Upstream != nil && a.options.UpstreamResolves:
 	case d.Allowed() || a.addressMayOpen(d):
 		if addresses, err = a.resolve(ctx, name); err != nil {
@@ -120,14 +120,6 @@ func (a *asker) admit(ctx context.Context, ask question) (name string, addresses
 		d = ask(addresses...)
 	}
 	return name, addresses, a.conclude(d)
-}
-
-func parseLiteral(name string) (netip.Addr, bool) {
-	if name == "" || name[len(name)-1] > '9' && !strings.Contains(name, ":") {
-		return netip.Addr{}, false
-	}
-	addr, err := netip.ParseAddr(name)
-	return addr.Unmap(), err == nil
 }
 
 // addressMayOpen reports whether a name was refused only for want of an address in

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -46,9 +45,8 @@ func (a *asker) clearanceOf(site *url.URL, addresses []netip.Addr) clearance {
 	if _, unchanging := a.policies.(*policy.Set); !unchanging || a.options.Subject == nil {
 		return clearance{}
 	}
-	port := cmp.Or(site.Port(), map[string]string{"http": "80", "https": "443"}[site.Scheme])
 	// A host with any banned path is refused when asked about with none.
-	d := a.view.DecideHost(net.JoinHostPort(site.Hostname(), port), addresses...)
+	d := a.view.DecideHost(hostAndPort(site), addresses...)
 	if !d.Allowed() {
 		return clearance{}
 	}
@@ -151,7 +149,7 @@ func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
 	}
 	// A path with no "/" before it would be read as part of the host.
 	hasPath := r.URL.Opaque == "" && (r.URL.Path == "" || r.URL.Path[0] == '/')
-	if !hasPath || r.Method == http.MethodConnect || r.URL.Scheme != "http" && r.URL.Scheme != "https" {
+	if !hasPath || r.Method == http.MethodConnect || !isHTTP(r.URL) {
 		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with an absolute path can be decided").Decision)
 	}
 	// The decision that settles a request with a second name is the one to report.

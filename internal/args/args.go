@@ -35,7 +35,8 @@ const (
 	errTooDeep   Error = "the arguments are nested too deeply"
 )
 
-var errTooLarge = Error(fmt.Sprintf("the arguments are larger than the limit of %d MiB", MaxSize>>20))
+// ErrTooLarge refuses arguments past [MaxSize].
+var ErrTooLarge = Error(fmt.Sprintf("the arguments are larger than the limit of %d MiB", MaxSize>>20))
 
 // Value is a JSON value that is known to be valid. The zero value is absent.
 type Value struct {

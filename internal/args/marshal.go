@@ -19,7 +19,7 @@ func Marshal(value any) ([]byte, error) {
 	case err != nil:
 		return nil, errNotJSON
 	case len(raw) > MaxSize:
-		return nil, errTooLarge
+		return nil, ErrTooLarge
 	}
 	return raw, nil
 }

@@ -3,7 +3,6 @@ package args
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -40,7 +39,7 @@ func (o *Object) split(v Value) error {
 // none is having no members.
 func (o *Object) Read(raw []byte, from map[string]any) error {
 	if len(raw) > MaxSize {
-		return errTooLarge
+		return ErrTooLarge
 	}
 	if len(raw) > 0 && (raw[0] != '{' || raw[len(raw)-1] != '}') {
 		raw = bytes.Trim(raw, " \t\r\n")
@@ -135,9 +134,4 @@ func (o *Object) index() {
 }
 
 // FoldName is equal for names that a decoder which ignores case takes for the same.
-func FoldName(name string) string {
-	if fold.Graphic(name, 0) {
-		return fold.Lower(name)
-	}
-	return strings.ToLower(strings.ToUpper(name))
-}
+func FoldName(name string) string { return fold.Lower(fold.Unicode(name)) }

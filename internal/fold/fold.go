@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"strings"
 )
 
 const (
@@ -101,6 +102,15 @@ func Equal(a, b string) bool {
 
 // differ is 0 when two texts begin with the same 16 bytes.
 func differ(a, b string) uint64 { return (word(a, 0) ^ word(b, 0)) | (word(a, 8) ^ word(b, 8)) }
+
+// Unicode folds the letters beyond ASCII too. It may leave ASCII as it is, since
+// the rest of this package ignores its case.
+func Unicode(s string) string {
+	if Graphic(s, 0) {
+		return s
+	}
+	return strings.ToLower(strings.ToUpper(s))
+}
 
 // Lower returns s with its ASCII letters in lower case.
 func Lower(s string) string {

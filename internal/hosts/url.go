@@ -11,7 +11,7 @@ import (
 func (t *Target) ParseURL(s string, likely *Table) (rest string, flaw Flaw) {
 	scheme, rest, flaw := t.parseURL(s, likely)
 	if t.Port == 0 {
-		t.Port = defaultPort(scheme)
+		t.Port = DefaultPort(scheme)
 	}
 	if scheme != "https" && slices.ContainsFunc(hostless, func(s string) bool { return fold.Equal(s, scheme) }) {
 		return "", noHost
@@ -67,7 +67,8 @@ func notUserinfo(r rune) bool {
 	return r >= 0x80 || classes[r] == isBad && !strings.ContainsRune("~%!$&'()*+,;=", r)
 }
 
-func defaultPort(scheme string) uint16 {
+// DefaultPort returns the port of a URL that names none, or 0 if it is not known.
+func DefaultPort(scheme string) uint16 {
 	switch {
 	case scheme == "https", fold.Equal(scheme, "https"), fold.Equal(scheme, "wss"):
 		return 443
