@@ -86,6 +86,16 @@ func IsID(s string) bool { return idForm.MatchString(s) }
 // asks: what was refused or has run must not run because a rule was lifted.
 func (b *Broker) Open(ctx context.Context, call Call) Result {
 	view := b.policies.For(call.Subject)
+	return report(view, &call, b.open(ctx, view.Quiet(), call))
+}
+
+// report tells the policies' hooks of an outcome, and not of each decision behind it.
+func report(view policy.View, call *Call, outcome Result) Result {
+	view.Report(policy.Event{Question: policy.AboutTool, Asked: call.Name, Call: call.Call, Answer: outcome.Answer})
+	return outcome
+}
+
+func (b *Broker) open(ctx context.Context, view policy.View, call Call) Result {
 	d := view.DecideTool(call.Call)
 	var r *Request
 	if d.Allowed() && call.ID != "" {
@@ -150,6 +160,10 @@ func (b *Broker) announce(ctx context.Context, d verdict.Decision, r *Request) R
 // request that is pending, or must meet stricter terms, gives its ask again.
 func (b *Broker) Redeem(ctx context.Context, id string, call Call) Result {
 	view := b.policies.For(call.Subject)
+	return report(view, &call, b.redeem(ctx, view.Quiet(), id, call))
+}
+
+func (b *Broker) redeem(ctx context.Context, view policy.View, id string, call Call) Result {
 	if d := view.DecideTool(call.Call); d.Code() == verdict.InvalidRequest {
 		return result(d, "")
 	} else if err := call.freeze(); err != nil {
@@ -181,9 +195,11 @@ func (b *Broker) Redeem(ctx context.Context, id string, call Call) Result {
 		return b.announce(ctx, d, r)
 	}
 	approvers := text.Line(strings.Join(r.Approvers(), ", "))
-	return result(d.As(verdict.Origin{Effect: verdict.Allow, Explain: func(f verdict.Facts) string {
+	allowed := result(d.As(verdict.Origin{Effect: verdict.Allow, Explain: func(f verdict.Facts) string {
 		return f.Target + " was approved by " + approvers
 	}}), id)
+	allowed.Approvers = r.Approvers()
+	return allowed
 }
 
 // retell puts a live request under today's terms, of which there are none if the
@@ -219,10 +235,15 @@ func (b *Broker) Authorize(ctx context.Context, call Call) Result {
 		awhile, cancel := context.WithTimeout(ctx, recheck)
 		_, err := b.Wait(awhile, answer.Approval)
 		timeToRecheck := awhile.Err() != nil && ctx.Err() == nil
+		view := b.policies.For(call.Subject)
 		if cancel(); err != nil && !timeToRecheck {
-			return fail(answer.Decision, answer.Approval, errors.Join(err, answer.Fault))
+			answer = fail(answer.Decision, answer.Approval, errors.Join(err, answer.Fault))
+		} else {
+			answer = b.redeem(ctx, view.Quiet(), answer.Approval, call)
 		}
-		answer = b.Redeem(ctx, answer.Approval, call)
+		if answer.Effect != verdict.Ask {
+			report(view, &call, answer)
+		}
 	}
 	return answer
 }

@@ -15,8 +15,8 @@ const Unlimited = math.MaxInt
 // Limits is what code asks for, where 0 leaves a limit to the policies; and
 // what it is granted, where no limit is [Unlimited]. A deny grants the zero value.
 type Limits struct {
-	Seconds  int `json:"seconds,omitempty"`
-	MemoryMB int `json:"memory_mb,omitempty"`
+	Seconds  int `json:"seconds,omitzero"`
+	MemoryMB int `json:"memory_mb,omitzero"`
 	// Network is never granted.
 	Network bool `json:"-"`
 }
@@ -47,7 +47,7 @@ func (x *Index) DecideFor(selection *verdict.Selection, asked Limits) (Limits, v
 	}
 	lowest := x.ceilings
 	reason := selection.Strictest(func(number int) *verdict.Reason {
-		if p := x.policies[number]; p != nil {
+		if p := *x.policies.At(number); p != nil {
 			lowest.seconds.lower(p.seconds)
 			lowest.memory.lower(p.memory)
 			return p.enabled
@@ -61,7 +61,7 @@ func (x *Index) DecideFor(selection *verdict.Selection, asked Limits) (Limits, v
 	granted.MemoryMB, reason = lowest.memory.clamp(asked.MemoryMB, unrestricted.Or(reason))
 	granted.Seconds, reason = lowest.seconds.clamp(asked.Seconds, reason)
 	return granted, selection.Try(reason, func(bank int, mask uint64) *verdict.Reason {
-		if p := x.policies[verdict.Lowest(bank, mask)]; p != nil {
+		if p := *x.policies.At(verdict.Lowest(bank, mask)); p != nil {
 			return p.enabled
 		}
 		return nil

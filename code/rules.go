@@ -8,18 +8,20 @@
 package code
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // Rules is what one policy says of code. A nil field is unset.
 type Rules struct {
-	Enabled    *bool `json:"enabled,omitempty"`
-	MaxSeconds *int  `json:"max_seconds,omitempty"`
-	MemoryMB   *int  `json:"memory_mb,omitempty"`
+	Enabled    *bool `json:"enabled,omitzero"`
+	MaxSeconds *int  `json:"max_seconds,omitzero"`
+	MemoryMB   *int  `json:"memory_mb,omitzero"`
 	// Network can only be false: a sandbox never has one.
-	Network *bool `json:"network,omitempty"`
+	Network *bool `json:"network,omitzero"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`
@@ -27,8 +29,8 @@ type Rules struct {
 
 // Ceilings are the deployment's limits, which no policy can raise.
 type Ceilings struct {
-	MaxSeconds *int `json:"max_seconds,omitempty"`
-	MemoryMB   *int `json:"memory_mb,omitempty"`
+	MaxSeconds *int `json:"max_seconds,omitzero"`
+	MemoryMB   *int `json:"memory_mb,omitzero"`
 
 	// At optionally says where this was written.
 	At verdict.Place `json:"-"`
@@ -38,15 +40,15 @@ type Ceilings struct {
 // or zero Index denies.
 type Index struct {
 	ceilings bounds
-	policies []*policy // nil where a policy says nothing
+	policies stable.List[*policy] // nil where a policy says nothing
 	all      *verdict.Selection
-	tooHigh  verdict.Problems
 }
 
 type policy struct {
 	bounds
 	// enabled is what the policy's "enabled" says, or nil.
 	enabled *verdict.Reason
+	tooHigh verdict.Problems
 }
 
 type bounds struct{ seconds, memory limit }
@@ -60,16 +62,28 @@ type limit struct {
 // is a [verdict.Problems].
 func Compile(ceilings Ceilings, policies ...*Rules) (*Index, error) {
 	var problems verdict.Problems
-	x := &Index{policies: make([]*policy, len(policies)), all: verdict.All(len(policies))}
+	x := &Index{all: verdict.All(len(policies))}
 	x.ceilings = compileBounds(ceilings.MaxSeconds, ceilings.MemoryMB, verdict.Default, ceilings.At, &problems)
+	return x.add(problems, 0, policies)
+}
+
+// With returns an index that has further policies, and shares the rest. It answers
+// only by a selection.
+func (x *Index) With(from verdict.Numbers, policies ...*Rules) (*Index, error) {
+	return (&Index{ceilings: x.ceilings, policies: x.policies}).add(nil, from.Policies, policies)
+}
+
+func (x *Index) add(problems verdict.Problems, from int, policies []*Rules) (*Index, error) {
+	compiled := make([]*policy, len(policies))
+	x.policies = x.policies.From(from, compiled)
 	for i, rules := range policies {
 		if rules == nil {
 			continue
 		}
 		p := &policy{bounds: compileBounds(rules.MaxSeconds, rules.MemoryMB, verdict.Written, rules.At, &problems)}
-		x.policies[i] = p
-		x.compare("max_seconds", p.seconds, x.ceilings.seconds, rules.At)
-		x.compare("memory_mb", p.memory, x.ceilings.memory, rules.At)
+		compiled[i] = p
+		p.compare("max_seconds", p.seconds, x.ceilings.seconds, rules.At)
+		p.compare("memory_mb", p.memory, x.ceilings.memory, rules.At)
 		if rules.Enabled != nil {
 			p.enabled = enabledOrigin(*rules.Enabled).At(rules.At.Key("enabled"))
 		}
@@ -107,9 +121,9 @@ func enabledOrigin(enabled bool) verdict.Origin {
 	return verdict.Origin{Code: verdict.CodeDisabled, Setting: "code.enabled", Explain: func(verdict.Facts) string { return "running code is switched off" }}
 }
 
-func (x *Index) compare(key string, own, ceiling limit, section verdict.Place) {
+func (p *policy) compare(key string, own, ceiling limit, section verdict.Place) {
 	if own.reason != nil && own.value > ceiling.value {
-		x.tooHigh = append(x.tooHigh, verdict.Problem{
+		p.tooHigh = append(p.tooHigh, verdict.Problem{
 			At: section.Key(key).Detached(), Code: verdict.AboveCeiling,
 			Message: fmt.Sprintf("%s is %d, above the deployment's ceiling of %d; lower it", key, own.value, ceiling.value),
 		})
@@ -118,4 +132,17 @@ func (x *Index) compare(key string, own, ceiling limit, section verdict.Place) {
 
 // AboveCeiling lists the limits that are above their ceiling. They are clamped
 // when deciding, and a host should refuse to save them.
-func (x *Index) AboveCeiling() verdict.Problems { return append(verdict.Problems(nil), x.tooHigh...) }
+func (x *Index) AboveCeiling() verdict.Problems {
+	return x.AboveCeilingFor(cmp.Or(x.all, verdict.All(0)))
+}
+
+// AboveCeilingFor is [Index.AboveCeiling] for the selected policies.
+func (x *Index) AboveCeilingFor(selection *verdict.Selection) (problems verdict.Problems) {
+	selection.Strictest(func(number int) *verdict.Reason {
+		if p := *x.policies.At(number); p != nil {
+			problems = append(problems, p.tooHigh...)
+		}
+		return nil
+	})
+	return problems
+}

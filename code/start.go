@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -24,7 +25,7 @@ var levels = []string{string(Open), string(Guarded), string(Strict)}
 
 // Run is what one policy says of starting an agent.
 type Run struct {
-	Level Level `json:"level,omitempty"`
+	Level Level `json:"level,omitzero"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`
@@ -75,8 +76,8 @@ type Start struct {
 // Gate decides whether an agent may start. It is immutable and safe for
 // concurrent use. A nil or zero Gate denies.
 type Gate struct {
-	policies   []level
-	agents     []certificate
+	policies   stable.List[level]
+	agents     stable.List[certificate]
 	connectors *fold.Map[struct{}] // nil unless listed
 	denies     func(policy int) iter.Seq2[string, *verdict.Reason]
 	all        *verdict.Selection
@@ -98,22 +99,8 @@ type certificate struct {
 // The error is a [verdict.Problems].
 func CompileGate(platform Platform, policies ...*Run) (*Gate, error) {
 	var problems verdict.Problems
-	g := &Gate{policies: make([]level, len(policies)), denies: platform.Denies, all: verdict.All(len(policies))}
+	g := &Gate{all: verdict.All(len(policies))}
 	g.all.Agency = verdict.FirstAgency(len(platform.Agents), 0)
-	for i, run := range policies {
-		if run != nil && run.Level != "" {
-			at := run.At.Key("level")
-			number := parseLevel(run.Level, at, &problems)
-			g.policies[i] = level{number, certified(number, "run.level", true).At(at), certified(number, "run.level", false).At(at)}
-		}
-	}
-	for _, agent := range platform.Agents {
-		c := certificate{refused: certified(0, "certified", false).At(agent.At)}
-		for i, written := range agent.Certified {
-			c.levels[parseLevel(written, agent.At.Index(i), &problems)] = true
-		}
-		g.agents = append(g.agents, c)
-	}
 	if platform.Connectors != nil {
 		g.connectors = &fold.Map[struct{}]{}
 	}
@@ -123,9 +110,34 @@ func CompileGate(platform Platform, policies ...*Run) (*Gate, error) {
 		}
 		g.connectors.Put(app)
 	}
+	return g.add(problems, verdict.Numbers{}, platform, policies)
+}
+
+// With returns a gate that has further policies, and the agents and denies of more,
+// and shares the rest. It answers only by a selection.
+func (g *Gate) With(from verdict.Numbers, more Platform, policies ...*Run) (*Gate, error) {
+	return (&Gate{policies: g.policies, agents: g.agents, connectors: g.connectors}).add(nil, from, more, policies)
+}
+
+func (g *Gate) add(problems verdict.Problems, from verdict.Numbers, more Platform, policies []*Run) (*Gate, error) {
+	set, certificates := make([]level, len(policies)), make([]certificate, len(more.Agents))
+	for i, run := range policies {
+		if run != nil && run.Level != "" {
+			at := run.At.Key("level")
+			number := parseLevel(run.Level, at, &problems)
+			set[i] = level{number, certified(number, "run.level", true).At(at), certified(number, "run.level", false).At(at)}
+		}
+	}
+	for number, agent := range more.Agents {
+		certificates[number].refused = certified(0, "certified", false).At(agent.At)
+		for i, written := range agent.Certified {
+			certificates[number].levels[parseLevel(written, agent.At.Index(i), &problems)] = true
+		}
+	}
 	if problems != nil {
 		return nil, problems
 	}
+	g.policies, g.agents, g.denies = g.policies.From(from.Policies, set), g.agents.From(from.Agents, certificates), more.Denies
 	return g, nil
 }
 
@@ -171,14 +183,14 @@ func (g *Gate) Decide(attempt int) (Start, verdict.Decision) {
 func (g *Gate) DecideFor(selection *verdict.Selection, attempt int) (Start, verdict.Decision) {
 	var strictest level
 	unread := selection.Strictest(func(policy int) *verdict.Reason {
-		if l := g.policies[policy]; l.number > strictest.number || l.number == strictest.number && strictest.passed.Or(l.passed) == l.passed {
+		if l := *g.policies.At(policy); l.number > strictest.number || l.number == strictest.number && strictest.passed.Or(l.passed) == l.passed {
 			strictest = l
 		}
 		return g.unreadable(policy)
 	})
 	start, agent := Start{Level: Level(levels[strictest.number])}, &uncertified
 	if selection.Agency.HasAgent() {
-		agent = &g.agents[selection.Agency.Agent]
+		agent = g.agents.At(selection.Agency.Agent)
 	}
 	switch {
 	case attempt < 0:
@@ -207,7 +219,7 @@ func (g *Gate) DecideFor(selection *verdict.Selection, attempt int) (Start, verd
 		if unread := g.unreadable(policy); unread != nil {
 			return unread
 		}
-		if l := g.policies[policy]; l.number > strictest.number && !agent.levels[l.number] {
+		if l := *g.policies.At(policy); l.number > strictest.number && !agent.levels[l.number] {
 			return l.refused
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bylaw/bylaw/internal/fold"
 	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -29,8 +30,8 @@ type Capability struct {
 // Reach is the hosts that a capability needs.
 type Reach struct {
 	// Mode is "none" (the default), "allowlist" or "any".
-	Mode  string   `json:"mode,omitempty"`
-	Hosts []string `json:"hosts,omitempty" bylaw:"free"`
+	Mode  string   `json:"mode,omitzero"`
+	Hosts []string `json:"hosts,omitzero" bylaw:"free"`
 }
 
 // Preferences are an admin's or a user's word on each capability's network, by its id.
@@ -44,14 +45,14 @@ type Preferences struct {
 // Access changes what one capability may reach. It cannot open one whose mode is none.
 type Access struct {
 	// Access, if set, is allow or deny, and switches the whole network on or off.
-	Access *verdict.Effect `json:"access,omitempty"`
-	Allow  []string        `json:"allow,omitempty" bylaw:"free"`
-	Deny   []string        `json:"deny,omitempty" bylaw:"free"`
+	Access *verdict.Effect `json:"access,omitzero"`
+	Allow  []string        `json:"allow,omitzero" bylaw:"free"`
+	Deny   []string        `json:"deny,omitzero" bylaw:"free"`
 }
 
 // capabilities holds each agent's and each preference's rules, by capability.
 type capabilities struct {
-	agents, preferences []fold.Map[capabilityRules]
+	agents, preferences stable.List[fold.Map[capabilityRules]]
 }
 
 type capabilityRules struct {
@@ -64,15 +65,15 @@ type capabilityRules struct {
 
 var reachModes = []string{"none", "allowlist", "any"}
 
-func compileCapabilities(d Deployment, problems *verdict.Problems) capabilities {
-	c := capabilities{make([]fold.Map[capabilityRules], len(d.Agents)), make([]fold.Map[capabilityRules], len(d.Preferences))}
+func (c *capabilities) with(from verdict.Numbers, d Deployment, problems *verdict.Problems) *capabilities {
+	agents, layers := make([]fold.Map[capabilityRules], len(d.Agents)), make([]fold.Map[capabilityRules], len(d.Preferences))
 	for number, agent := range d.Agents {
 		for i, capability := range agent.Capabilities {
 			at, id := agent.At.Index(i), strings.TrimSpace(capability.ID)
-			if c.agents[number].Get(id) != nil {
+			if agents[number].Get(id) != nil {
 				problems.Add(at.Key("id"), "the capability %s is declared twice; join the two", text.Quote(id))
 			}
-			*c.agents[number].Put(id) = compileReach(id, capability.Network, at.Key("network"), problems)
+			*agents[number].Put(id) = compileReach(id, capability.Network, at.Key("network"), problems)
 		}
 	}
 	for number, preferences := range d.Preferences {
@@ -80,13 +81,13 @@ func compileCapabilities(d Deployment, problems *verdict.Problems) capabilities 
 			at, id := preferences.At.Key(key), strings.TrimSpace(key)
 			if text.Flaw(id) != "" || strings.ContainsAny(id, "/*") {
 				problems.Add(at, "%s in network is not one capability's id", text.Quote(id))
-			} else if c.preferences[number].Get(id) != nil {
+			} else if layers[number].Get(id) != nil {
 				problems.Add(at, "the capability %s is repeated, as ids compare without case; keep one", text.Quote(id))
 			}
-			*c.preferences[number].Put(id) = compileAccess(id, preferences.Network[key], at, problems)
+			*layers[number].Put(id) = compileAccess(id, preferences.Network[key], at, problems)
 		}
 	}
-	return c
+	return &capabilities{c.agents.From(from.Agents, agents), c.preferences.From(from.Preferences, layers)}
 }
 
 func compileReach(id string, reach Reach, at verdict.Place, problems *verdict.Problems) (rules capabilityRules) {
@@ -128,13 +129,13 @@ func (c *capabilities) answer(target *hosts.Target, resolved hosts.Resolved, age
 		return undeclaredCapability
 	}
 	hash := fold.Hash(agency.Capability)
-	own := c.agents[agency.Agent].Find(hash, agency.Capability)
+	own := c.agents.At(agency.Agent).Find(hash, agency.Capability)
 	if own == nil {
 		return undeclaredCapability
 	}
 	var access, listed *verdict.Reason
 	for _, number := range agency.Preferences {
-		if rules := c.preferences[number].Find(hash, agency.Capability); rules != nil {
+		if rules := c.preferences.At(number).Find(hash, agency.Capability); rules != nil {
 			if access = cmp.Or(access, rules.access); listed == nil {
 				listed = rules.entryFor(target, resolved)
 			}

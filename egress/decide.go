@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -41,9 +42,22 @@ func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	x := &Index{
 		bans:         compileBans(deployment.BannedURLs, deployment.At.Key("banned_urls"), &problems),
 		network:      compileNetwork(deployment.Network, deployment.At.Key("network"), &problems),
-		capabilities: new(compileCapabilities(deployment, &problems)),
+		capabilities: &capabilities{},
 		all:          verdict.All(len(policies)),
 	}
+	return x.add(problems, verdict.Numbers{}, deployment, policies)
+}
+
+// With returns an index that has further policies, and the agents and preferences
+// of more, and shares the rest. It answers only by a selection.
+func (x *Index) With(from verdict.Numbers, more Deployment, policies ...*Rules) (*Index, error) {
+	with := *x
+	with.all = nil
+	return with.add(nil, from, more, policies)
+}
+
+func (x *Index) add(problems verdict.Problems, from verdict.Numbers, more Deployment, policies []*Rules) (*Index, error) {
+	x.capabilities, x.banks = x.capabilities.with(from, more, &problems), stable.Before(x.banks, from.Policies)
 	for chunk := range slices.Chunk(policies, verdict.BankSize) {
 		x.banks = append(x.banks, compileBank(chunk, &problems))
 	}

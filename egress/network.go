@@ -15,9 +15,9 @@ import (
 // multicast, unspecified and cloud metadata addresses are never reachable.
 type Network struct {
 	// DeniedCIDRs are refused whatever else is written.
-	DeniedCIDRs []string `json:"denied_cidrs,omitempty" bylaw:"free"`
+	DeniedCIDRs []string `json:"denied_cidrs,omitzero" bylaw:"free"`
 	// Allow holds for every profile.
-	Allow []Opening `json:"allow,omitempty"`
+	Allow []Opening `json:"allow,omitzero"`
 
 	// Workflow is closed unless set. Cycle, which also serves chat, and Default
 	// are public.
@@ -28,8 +28,8 @@ type Network struct {
 
 // Profile is the addresses that one kind of run may reach.
 type Profile struct {
-	Mode  Mode      `json:"mode,omitempty"`
-	Allow []Opening `json:"allow,omitempty"`
+	Mode  Mode      `json:"mode,omitzero"`
+	Allow []Opening `json:"allow,omitzero"`
 }
 
 // Mode says what a profile passes apart from its openings.
@@ -44,8 +44,8 @@ const (
 
 // Opening passes a CIDR block, or a host entry whatever it resolves to.
 type Opening struct {
-	CIDR string `json:"cidr,omitempty"`
-	Host string `json:"host,omitempty"`
+	CIDR string `json:"cidr,omitzero"`
+	Host string `json:"host,omitzero"`
 	// Ports, if set, are the only ones that pass.
 	Ports []int `json:"ports,omitzero"`
 }

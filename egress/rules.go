@@ -23,8 +23,8 @@ import (
 // optional port.
 type Rules struct {
 	// AllowedHosts, unless empty, is all that may be reached.
-	AllowedHosts []string `json:"allowed_hosts,omitempty" bylaw:"free"`
-	DeniedHosts  []string `json:"denied_hosts,omitempty" bylaw:"free"`
+	AllowedHosts []string `json:"allowed_hosts,omitzero" bylaw:"free"`
+	DeniedHosts  []string `json:"denied_hosts,omitzero" bylaw:"free"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`

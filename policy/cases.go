@@ -15,8 +15,8 @@ import (
 
 // Test is a decision table. It has no effect on decisions.
 type Test struct {
-	Name        string `json:"name,omitempty"`
-	Description string `json:"description,omitempty" bylaw:"free"`
+	Name        string `json:"name,omitzero"`
+	Description string `json:"description,omitzero" bylaw:"free"`
 	// Subject stands in for the cases that give none.
 	Subject Subject `json:"subject,omitzero"`
 	Cases   []Case  `json:"cases"`
@@ -24,53 +24,51 @@ type Test struct {
 
 // Case is a request and the answer that it should get.
 type Case struct {
-	Name string `json:"name,omitempty" bylaw:"free"`
+	Name string `json:"name,omitzero" bylaw:"free"`
 	Request
 	Expect Expect `json:"expect"`
 }
 
 // Expect holds the fields of an answer that must be equal. A nil one is not compared.
 type Expect struct {
-	Effect *verdict.Effect `json:"effect,omitempty" bylaw:"short"`
-	Code   *string         `json:"code,omitempty" bylaw:"free"`
-	Policy *string         `json:"policy,omitempty" bylaw:"free"`
-	Rule   *string         `json:"rule,omitempty" bylaw:"free"`
+	Effect *verdict.Effect `json:"effect,omitzero" bylaw:"short"`
+	Code   *string         `json:"code,omitzero" bylaw:"free"`
+	Policy *string         `json:"policy,omitzero" bylaw:"free"`
+	Rule   *string         `json:"rule,omitzero" bylaw:"free"`
 	// Source may leave out the folders before the file's name.
-	Source  *string `json:"source,omitempty" bylaw:"free"`
-	Message *string `json:"message,omitempty" bylaw:"free"`
+	Source  *string `json:"source,omitzero" bylaw:"free"`
+	Message *string `json:"message,omitzero" bylaw:"free"`
 	// Monitored is compared as a set of policy names.
 	Monitored []string `json:"monitored,omitzero"`
 	// Limits is compared whole: one that is left out must be unlimited.
-	Limits *ExpectLimits `json:"limits,omitempty"`
-	Level  *string       `json:"level,omitempty" bylaw:"free"`
-	Next   *string       `json:"next,omitempty" bylaw:"free"`
+	Limits *ExpectLimits `json:"limits,omitzero"`
+	Level  *string       `json:"level,omitzero" bylaw:"free"`
+	Next   *string       `json:"next,omitzero" bylaw:"free"`
 	// Unenforced is compared as a set.
 	Unenforced []string `json:"unenforced,omitzero" bylaw:"free"`
 }
 
 // ExpectLimits is the limits that a [Case] expects.
 type ExpectLimits struct {
-	Seconds  int `json:"seconds,omitempty"`
-	MemoryMB int `json:"memory_mb,omitempty"`
+	Seconds  int `json:"seconds,omitzero"`
+	MemoryMB int `json:"memory_mb,omitzero"`
 	// Network is not compared.
-	Network bool `json:"network,omitempty"`
+	Network bool `json:"network,omitzero"`
 }
 
-// tableRow is a checked case.
-type tableRow struct {
-	Case
-	at verdict.Position
+// table is a checked [Test], in which each case has its own subject.
+type table struct {
+	Test
+	at []verdict.Position // by case
 }
 
-func (l *loader) addTest(t Test, at verdict.Place) {
-	if !l.admit(KindTest, &t.Name, &at) {
+func (t Test) check(l *loader, at verdict.Place, clean bool) {
+	if !clean || !l.admit(KindTest, &t.Name, &at) {
 		return
 	}
-	var tenants []string
-	if len(l.fences) > 0 {
-		tenants = l.confine(Scope{}, at).Tenant
-	}
-	l.claim(KindTest, tenants, at)
+	scope := Scope{Tenant: l.confine(Scope{}, at).Tenant}
+	l.claim(KindTest, scope.Tenant, at)
+	checked := &table{Test: Test{Name: t.Name, Description: t.Description}}
 	for i, c := range t.Cases {
 		caseAt := at.Key("cases").Index(i)
 		if !caseAt.Key("subject").Written() && reflect.ValueOf(c.Subject).IsZero() {
@@ -85,8 +83,10 @@ func (l *loader) addTest(t Test, at verdict.Place) {
 		if flaw := c.flaw(); flaw != "" && !meant {
 			l.problems.Add(caseAt, "%s; to test that, expect the code %s", flaw, verdict.InvalidRequest)
 		}
-		l.cases = append(l.cases, tableRow{c, caseAt.Position})
+		checked.Cases, checked.at = append(checked.Cases, c), append(checked.at, caseAt.Position)
 	}
+	e := l.keep(checked.Test, at)
+	e.scope, e.table = scope, checked
 }
 
 // confineSubject keeps a case from asking about someone outside its source's scope.
@@ -122,10 +122,12 @@ type Result struct {
 // RunTests runs the cases of the set's decision tables.
 func (s *Set) RunTests() []Result {
 	var results []Result
-	for _, c := range s.orEmpty().cases {
-		answer := s.Decide(c.Request)
-		name := cmp.Or(c.Name, c.Tool, c.Bind, c.URL, c.Host, c.Model, map[bool]string{true: "start", false: "code"}[c.Start != nil])
-		results = append(results, Result{text.Line(name), c.at, answer, c.Expect.compare(answer)})
+	for _, e := range s.orEmpty().shelves[testShelf].entries.All() {
+		for i, c := range e.table.Cases {
+			answer := s.Decide(c.Request)
+			question, asked := c.question()
+			results = append(results, Result{text.Line(cmp.Or(c.Name, asked, string(question))), e.table.at[i], answer, c.Expect.compare(answer)})
+		}
 	}
 	return results
 }

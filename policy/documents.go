@@ -33,19 +33,19 @@ const (
 // rule section.
 type Policy struct {
 	// Name is unique among the policies of a tenant.
-	Name        string `json:"name,omitempty"`
-	Description string `json:"description,omitempty" bylaw:"free"`
+	Name        string `json:"name,omitzero"`
+	Description string `json:"description,omitzero" bylaw:"free"`
 	// Scope says to whom the policy applies. The zero value is everyone.
 	Scope Scope `json:"scope,omitzero"`
-	Mode  Mode  `json:"mode,omitempty"`
+	Mode  Mode  `json:"mode,omitzero"`
 	// Inherit, when false, keeps the policy off the agents that its own delegates to.
-	Inherit *bool `json:"inherit,omitempty"`
+	Inherit *bool `json:"inherit,omitzero"`
 
-	Tools   *tools.Rules   `json:"tools,omitempty"`
-	Egress  *egress.Rules  `json:"egress,omitempty"`
-	Code    *code.Rules    `json:"code,omitempty"`
-	Routing *routing.Rules `json:"routing,omitempty"`
-	Run     *code.Run      `json:"run,omitempty"`
+	Tools   *tools.Rules   `json:"tools,omitzero"`
+	Egress  *egress.Rules  `json:"egress,omitzero"`
+	Code    *code.Rules    `json:"code,omitzero"`
+	Routing *routing.Rules `json:"routing,omitzero"`
+	Run     *code.Run      `json:"run,omitzero"`
 }
 
 // Mode says whether a policy is in force.
@@ -71,17 +71,17 @@ type Scope struct {
 
 // Deployment holds what the operator knows and sets. A set has at most one.
 type Deployment struct {
-	Name        string `json:"name,omitempty"`
-	Description string `json:"description,omitempty" bylaw:"free"`
+	Name        string `json:"name,omitzero"`
+	Description string `json:"description,omitzero" bylaw:"free"`
 	// Tenants, if set, lists the only tenants whose requests are decided.
 	Tenants []string `json:"tenants,omitzero"`
 
-	Catalog map[string]tools.CatalogEntry `json:"catalog,omitempty"`
-	Servers map[string]tools.Server       `json:"servers,omitempty"`
+	Catalog map[string]tools.CatalogEntry `json:"catalog,omitzero"`
+	Servers map[string]tools.Server       `json:"servers,omitzero"`
 	// Connectors, if set, lists the apps that exist.
 	Connectors []string        `json:"connectors,omitzero"`
-	BannedURLs []string        `json:"banned_urls,omitempty" bylaw:"free"`
+	BannedURLs []string        `json:"banned_urls,omitzero" bylaw:"free"`
 	Network    egress.Network  `json:"network,omitzero"`
 	Code       code.Ceilings   `json:"code,omitzero"`
-	Models     []routing.Model `json:"models,omitempty"`
+	Models     []routing.Model `json:"models,omitzero"`
 }

@@ -88,8 +88,8 @@ func (w *walker) visit(name string, depth int) {
 			w.above = append(w.above[:depth], info)
 			err = w.visitFolder(name, depth)
 		}
-	case depth > 0 && !info.Mode().IsRegular():
-		// A pipe that the caller names is read; one found in a folder would hang.
+	case (depth > 0 || w.rereads) && !info.Mode().IsRegular():
+		// A pipe that the caller names is read once; any other would hang.
 		err = errors.New("not a regular file")
 	default:
 		err = w.read(name)
@@ -125,7 +125,7 @@ func (w *walker) read(name string) error {
 	defer file.Close() //nolint:errcheck // only read
 	data, err := io.ReadAll(io.LimitReader(file, yamldoc.MaxSize+1))
 	if err == nil {
-		w.parse(name, data)
+		w.gather(input{file: name, data: data})
 	}
 	return err
 }

@@ -33,7 +33,6 @@ var kindWords = []string{string(KindPolicy), string(KindAgent), string(KindPrefe
 
 // parse turns a file into the structs that a Go program would have built.
 func (l *loader) parse(file string, data []byte) {
-	l.noteFile(file)
 	decoder := yamldoc.Decoder{File: file, Problems: &l.unread, Advise: advise}
 	stem := strings.TrimSuffix(filepath.Base(file), path.Ext(file))
 	for _, node := range yamldoc.Parse(file, data, &l.unread) {
@@ -42,37 +41,46 @@ func (l *loader) parse(file string, data []byte) {
 			l.unread.Add(at.Key("version"), "version %s is not one that this bylaw reads; write version: 1, or upgrade bylaw", text.Quote(version))
 			continue
 		}
-		decode := func(into any) (clean bool) {
-			before := len(l.unread)
-			decoder.Decode(node, into, "kind", "version")
-			return len(l.unread) == before
+		written := cmp.Or(node.Text("kind"), string(KindPolicy))
+		kind, before := Kind(strings.ToLower(written)), len(l.unread)
+		if !slices.Contains(kindWords, string(kind)) {
+			l.unread.Add(at.Key("kind"), "unknown kind %s%s", text.Quote(written), text.Suggest(written, kindWords))
+			continue
 		}
-		switch kind := cmp.Or(node.Text("kind"), string(KindPolicy)); Kind(strings.ToLower(kind)) {
-		case KindPolicy:
-			p := Policy{Name: stem}
-			clean := decode(&p)
-			l.addPolicy(p, at, clean)
-		case KindDeployment:
-			var d Deployment
-			decode(&d)
-			l.addDeployment(d, at)
-		case KindTest:
-			var t Test
-			if decode(&t) {
-				l.addTest(t, at)
-			}
-		case KindAgent:
-			a := Agent{Name: stem}
-			decode(&a)
-			l.addAgent(a, at)
-		case KindPreferences:
-			var p Preferences
-			clean := decode(&p)
-			l.addPreferences(p, at, clean)
-		default:
-			l.unread.Add(at.Key("kind"), "unknown kind %s%s", text.Quote(kind), text.Suggest(kind, kindWords))
+		l.tree = yamldoc.Freeze(node)
+		decode(node, label{kind: kind, name: stem}, false, &decoder).check(l, at, len(l.unread) == before)
+	}
+}
+
+// decode reads a document of a label's kind. If it was checked before, the label
+// holds its name and scope; otherwise only the name that it may leave out.
+func decode(node *yamldoc.Node, as label, checked bool, decoder *yamldoc.Decoder) Document {
+	fill := func(into any, name *string, scope *Scope) {
+		if decoder.Decode(node, into, "kind", "version", "$schema"); checked {
+			*name, *scope = as.name, as.scope
 		}
 	}
+	switch as.kind {
+	case KindPolicy:
+		p := Policy{Name: as.name}
+		fill(&p, &p.Name, &p.Scope)
+		return p
+	case KindAgent:
+		a := Agent{Name: as.name}
+		fill(&a, &a.Name, &a.Scope)
+		return a
+	case KindPreferences:
+		var p Preferences
+		fill(&p, &p.Name, &p.Scope)
+		return p
+	case KindDeployment:
+		var d Deployment
+		fill(&d, &d.Name, new(Scope))
+		return d
+	}
+	var t Test
+	fill(&t, &t.Name, new(Scope))
+	return t
 }
 
 func (l *loader) noteFile(file string) {

@@ -20,38 +20,52 @@ import (
 type Request struct {
 	Subject Subject `json:"subject,omitzero"`
 
-	Tool string `json:"tool,omitempty" bylaw:"free"`
+	Tool string `json:"tool,omitzero" bylaw:"free"`
 	// These may come with Tool.
-	Args    json.RawMessage `json:"args,omitempty"`
-	Context json.RawMessage `json:"context,omitempty"`
-	Cwd     string          `json:"cwd,omitempty" bylaw:"free"`
-	Root    string          `json:"root,omitempty" bylaw:"free"`
-	Home    string          `json:"home,omitempty" bylaw:"free"`
-	CallID  string          `json:"call_id,omitempty" bylaw:"free"`
+	Args    json.RawMessage `json:"args,omitzero"`
+	Context json.RawMessage `json:"context,omitzero"`
+	Cwd     string          `json:"cwd,omitzero" bylaw:"free"`
+	Root    string          `json:"root,omitzero" bylaw:"free"`
+	Home    string          `json:"home,omitzero" bylaw:"free"`
+	CallID  string          `json:"call_id,omitzero" bylaw:"free"`
 	// Approval is the id of an approval to redeem, which takes a broker.
-	Approval string `json:"approval,omitempty" bylaw:"free"`
+	Approval string `json:"approval,omitzero" bylaw:"free"`
 
-	Bind string `json:"bind,omitempty" bylaw:"free"`
+	Bind string `json:"bind,omitzero" bylaw:"free"`
 
-	URL  string `json:"url,omitempty" bylaw:"free"`
-	Host string `json:"host,omitempty" bylaw:"free"`
+	URL  string `json:"url,omitzero" bylaw:"free"`
+	Host string `json:"host,omitzero" bylaw:"free"`
 	// Addresses may come with URL or Host.
-	Addresses []string `json:"addresses,omitempty" bylaw:"free"`
+	Addresses []string `json:"addresses,omitzero" bylaw:"free"`
 
-	Code *code.Limits `json:"code,omitempty"`
+	Code *code.Limits `json:"code,omitzero"`
 
-	Model string `json:"model,omitempty" bylaw:"free"`
+	Model string `json:"model,omitzero" bylaw:"free"`
 	// Data may come with Model.
-	Data []string `json:"data,omitempty"`
+	Data []string `json:"data,omitzero"`
 
-	Start *Attempt `json:"start,omitempty"`
+	Start *Attempt `json:"start,omitzero"`
 }
 
 // Attempt asks to start an agent.
 type Attempt struct {
 	// Attempt is 1 when left out.
-	Attempt int `json:"attempt,omitempty"`
+	Attempt int `json:"attempt,omitzero"`
 }
+
+// Question is what a request asks about: its key in JSON.
+type Question string
+
+// The questions.
+const (
+	AboutTool  Question = "tool"
+	AboutBind  Question = "bind"
+	AboutURL   Question = "url"
+	AboutHost  Question = "host"
+	AboutCode  Question = "code"
+	AboutModel Question = "model"
+	AboutStart Question = "start"
+)
 
 var questionKeys = []string{"tool", "bind", "url", "host", "code", "model", "start"}
 
@@ -78,6 +92,27 @@ func (r *Request) flaw() string {
 	return ""
 }
 
+// question returns the request's first question, and the text that it asks about.
+func (r *Request) question() (Question, string) {
+	switch {
+	case r.Tool != "":
+		return AboutTool, r.Tool
+	case r.Bind != "":
+		return AboutBind, r.Bind
+	case r.URL != "":
+		return AboutURL, r.URL
+	case r.Host != "":
+		return AboutHost, r.Host
+	case r.Model != "":
+		return AboutModel, r.Model
+	case r.Start != nil:
+		return AboutStart, ""
+	case r.Code != nil:
+		return AboutCode, ""
+	}
+	return "", ""
+}
+
 // Call returns the tool call of a request that is about one, and well formed.
 func (r *Request) Call() (_ tools.Call, ok bool) {
 	call := tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home}
@@ -93,6 +128,8 @@ type Answer struct {
 	Start *code.Start
 	// Approval is the id of the call's request, in a broker's answer.
 	Approval string
+	// Approvers is who approved a call that a broker has redeemed.
+	Approvers []string
 }
 
 // Invalid returns the answer to a request that cannot be read.
@@ -133,7 +170,22 @@ func appendLimits(out []byte, limits code.Limits) []byte {
 // Decide answers a request for its own subject.
 func (s *Set) Decide(r Request) Answer { return s.For(r.Subject).decide(&r) }
 
+// Decide answers a request by the view of its own subject.
+func Decide(policies Viewer, r Request) Answer { return policies.For(r.Subject).decide(&r) }
+
 func (v View) decide(r *Request) Answer {
+	now := v.current()
+	a := View{now}.answer(r)
+	if a.Decision = a.In(now.set.revision); v.heard() {
+		e := Event{Data: r.Data, Answer: a}
+		e.Question, e.Asked = r.question()
+		e.Call, _ = r.Call()
+		v.Report(e)
+	}
+	return a
+}
+
+func (v View) answer(r *Request) Answer {
 	if flaw := r.flaw(); flaw != "" {
 		return Invalid(flaw)
 	}
@@ -164,19 +216,23 @@ func (v View) decide(r *Request) Answer {
 		a.Start = new(code.Start)
 		*a.Start, a.Decision = v.DecideStart(r.Start.Attempt)
 	default:
-		var limits code.Limits
-		if limits, a.Decision = v.DecideCode(*r.Code); a.Allowed() {
-			a.Limits = new(limits)
-		}
+		a = codeAnswer(v.DecideCode(*r.Code))
 	}
 	return a
+}
+
+func codeAnswer(limits code.Limits, d verdict.Decision) Answer {
+	if d.Allowed() {
+		return Answer{Decision: d, Limits: new(limits)}
+	}
+	return Answer{Decision: d}
 }
 
 // Opinion is what one policy would say of a request by itself.
 type Opinion struct {
 	Policy string `json:"policy"`
 	// Monitor is set for a policy that is not enforced.
-	Monitor bool   `json:"monitor,omitempty"`
+	Monitor bool   `json:"monitor,omitzero"`
 	Answer  Answer `json:"decision"`
 }
 
@@ -185,6 +241,7 @@ type Opinion struct {
 func (s *Set) Explain(r Request) []Opinion {
 	all := s.For(r.Subject).current()
 	policiesOnly := *all.set
+	policiesOnly.revision = 0
 	policiesOnly.egress = policiesOnly.egress.PoliciesOnly()
 	policiesOnly.tools = policiesOnly.tools.PoliciesOnly()
 	var opinions []Opinion
@@ -193,7 +250,7 @@ func (s *Set) Explain(r Request) []Opinion {
 			number := verdict.Lowest(layer.Bank, rest)
 			alone := view{set: &policiesOnly, selection: verdict.Selection{Tenant: all.selection.Tenant, Run: all.selection.Run, Agency: all.selection.Agency}}
 			alone.selection.Add(number, false)
-			opinions = append(opinions, Opinion{all.set.names[number], layer.Monitor&rest&-rest != 0, View{&alone}.decide(&r)})
+			opinions = append(opinions, Opinion{(*all.set.shelves[policyShelf].entries.At(number)).name, layer.Monitor&rest&-rest != 0, View{&alone}.decide(&r)})
 		}
 	}
 	slices.SortStableFunc(opinions, func(a, b Opinion) int { return strings.Compare(a.Policy, b.Policy) })

@@ -1,13 +1,11 @@
 package policy
 
 import (
-	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/routing"
@@ -23,129 +21,52 @@ type Set struct {
 	gate    *code.Gate
 	routing *routing.Index
 
+	revision verdict.Revision
+
 	scopes scopeTree
-	names  []string // of the policies, by number
-	agents map[string]*agentIndex
+	agents stable.Map[string, *agentIndex]
 	// enforcing is set when some policy is not a trial.
 	enforcing bool
 	// tenants is nil unless the deployment lists them.
 	tenants       map[string]struct{}
 	unknownTenant *verdict.Reason
 
-	cases    []tableRow
-	refusals verdict.Problems
+	shelves [len(shelfKinds)]shelf
+	// sum adds up the documents' shares, so that their order cannot matter.
+	sum verdict.Revision
 }
 
-// Refusals lists what loads, but should keep a change from being saved: limits
-// above the deployment's ceilings.
-func (s *Set) Refusals() verdict.Problems { return slices.Clone(s.orEmpty().refusals) }
+// Revision is eight hex digits that follow from what the documents say, apart from
+// tests. Comments, layout, the order of documents and their files play no part.
+func (s *Set) Revision() string { return s.orEmpty().revision.String() }
+
+// Refusals lists the limits that are above the deployment's ceilings. They load, and
+// are clamped. Package review reports them with all else that should not be saved.
+func (s *Set) Refusals() verdict.Problems {
+	s = s.orEmpty()
+	var all verdict.Selection
+	for number, e := range s.shelves[policyShelf].entries.All() {
+		if e != nil {
+			all.Add(number, false)
+		}
+	}
+	refusals := s.code.AboveCeilingFor(&all)
+	slices.SortStableFunc(refusals, func(a, b verdict.Problem) int { return a.At.Compare(b.At.Position) })
+	return refusals
+}
 
 // empty stands in for a nil or zero Set.
-var empty = new(loader).compile()
+var empty = func() *Set {
+	s := new(Set)
+	s.compile(true, verdict.Numbers{}, [len(shelfKinds)][]opened{})
+	return s
+}()
 
 func (s *Set) orEmpty() *Set {
 	if s == nil || s.tools == nil {
 		return empty
 	}
 	return s
-}
-
-func (l *loader) finish() (*Set, error) {
-	if l.documents == 0 && len(l.unread) == 0 {
-		at := verdict.Place{Position: verdict.Position{File: strings.Join(l.paths, ", ")}}
-		l.problems.Add(at, "there is no document to load; a folder needs files that end in .yaml, .yml or .json")
-	}
-	set := l.compile()
-	if problems := l.report(); len(problems) > 0 {
-		return nil, problems
-	}
-	set.refusals = set.code.AboveCeiling()
-	l.sort(set.refusals)
-	return set, nil
-}
-
-func (l *loader) compile() *Set {
-	l.numberPolicies()
-	s := &Set{cases: l.cases, agents: l.agentsByName}
-	n := len(l.policies)
-	toolRules, egressRules := make([]*tools.Rules, n), make([]*egress.Rules, n)
-	codeRules, routingRules := make([]*code.Rules, n), make([]*routing.Rules, n)
-	runRules := make([]*code.Run, n)
-	for number, placed := range l.policies {
-		p, at := &placed.value, placed.at
-		s.names, s.enforcing = append(s.names, p.Name), s.enforcing || p.Mode != Monitor
-		s.scopes.add(member{policy: int32(number), monitor: p.Mode == Monitor}, p.Scope.demands(p.Inherit == nil || *p.Inherit))
-		// The sections are copied, so that a caller's own are never written to.
-		if p.Tools != nil {
-			toolRules[number] = new(*p.Tools)
-			toolRules[number].At = at.Key("tools")
-		}
-		if p.Egress != nil {
-			egressRules[number] = new(*p.Egress)
-			egressRules[number].At = at.Key("egress")
-		}
-		if p.Code != nil {
-			codeRules[number] = new(*p.Code)
-			codeRules[number].At = at.Key("code")
-		}
-		if p.Run != nil {
-			runRules[number] = &code.Run{Level: p.Run.Level, At: at.Key("run")}
-		}
-		if p.Routing != nil {
-			routingRules[number] = new(*p.Routing)
-			routingRules[number].At = at.Key("routing")
-		}
-	}
-
-	deployment := cmp.Or(l.deployment, &placed[Deployment]{})
-	d, at := deployment.value, deployment.at
-	d.Code.At = at.Key("code")
-	forTools := tools.Deployment{Catalog: d.Catalog, Servers: d.Servers, At: at}
-	forEgress := egress.Deployment{BannedURLs: d.BannedURLs, Network: d.Network, At: at}
-	forStart := code.Platform{Connectors: d.Connectors, At: at.Key("connectors")}
-	l.shareAgents(&forTools, &forEgress, &forStart)
-	var errs [5]error
-	s.tools, errs[0] = tools.Compile(forTools, toolRules...)
-	s.egress, errs[1] = egress.Compile(forEgress, egressRules...)
-	forStart.Denies = s.tools.Denies
-	s.gate, errs[4] = code.CompileGate(forStart, runRules...)
-	s.code, errs[2] = code.Compile(d.Code, codeRules...)
-	s.routing, errs[3] = routing.Compile(routing.Deployment{Models: d.Models, At: at}, routingRules...)
-	for _, err := range errs {
-		problems, _ := errors.AsType[verdict.Problems](err)
-		l.problems = append(l.problems, problems...)
-	}
-	s.listTenants(d.Tenants, at.Key("tenants"))
-	return s
-}
-
-// numberPolicies orders the policies so that those of one subject share few
-// banks, and so that each bank is in order of name, which breaks ties.
-func (l *loader) numberPolicies() {
-	slices.SortFunc(l.policies, func(a, b *placed[Policy]) int {
-		for i, values := range a.value.Scope.lists() {
-			if order := slices.Compare(*values, *b.value.Scope.lists()[i]); order != 0 {
-				return order
-			}
-		}
-		return strings.Compare(a.value.Name, b.value.Name)
-	})
-	for bank := range slices.Chunk(l.policies, verdict.BankSize) {
-		slices.SortStableFunc(bank, func(a, b *placed[Policy]) int { return strings.Compare(a.value.Name, b.value.Name) })
-	}
-}
-
-func (s *Set) listTenants(tenants []string, at verdict.Place) {
-	if tenants == nil {
-		return
-	}
-	s.tenants = make(map[string]struct{}, len(tenants))
-	for _, tenant := range tenants {
-		s.tenants[tenant] = struct{}{}
-	}
-	s.unknownTenant = verdict.Origin{Code: verdict.NoPolicy, Setting: "tenants", Explain: func(verdict.Facts) string {
-		return "the subject has no tenant that the deployment lists"
-	}}.At(at)
 }
 
 var noPolicy = verdict.Origin{Code: verdict.NoPolicy, Explain: func(verdict.Facts) string {

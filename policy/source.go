@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/bylaw/bylaw/internal/yamldoc"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -24,9 +25,7 @@ func Load(paths ...string) (*Set, error) { return New(Files(paths...)) }
 // New checks and compiles the documents of some sources, whose order never
 // matters. The error is a [verdict.Problems] that lists everything wrong.
 func New(sources ...Source) (*Set, error) {
-	var l loader
-	l.addAll(sources)
-	return l.finish()
+	return empty.With(sources...)
 }
 
 // Files reads files and folders. A folder is read with all below it, for names
@@ -46,7 +45,7 @@ func FS(fsys fs.FS, paths ...string) Source {
 
 // Bytes reads one file's content: JSON if the name ends in .json, and otherwise YAML.
 func Bytes(name string, data []byte) Source {
-	return sourceFunc(func(l *loader) { l.parse(name, data) })
+	return sourceFunc(func(l *loader) { l.gather(input{file: name, data: data}) })
 }
 
 // Within confines sources that someone else wrote to a scope and to some kinds
@@ -61,8 +60,44 @@ func Within(scope Scope, kinds []Kind, sources ...Source) Source {
 	})
 }
 
-func (p Policy) addTo(l *loader)      { l.addPolicy(p, verdict.Place{}, true) }
-func (a Agent) addTo(l *loader)       { l.addAgent(a, verdict.Place{}) }
-func (p Preferences) addTo(l *loader) { l.addPreferences(p, verdict.Place{}, true) }
-func (d Deployment) addTo(l *loader)  { l.addDeployment(d, verdict.Place{}) }
-func (t Test) addTo(l *loader)        { l.addTest(t, verdict.Place{}) }
+func (p Policy) addTo(l *loader)      { l.gather(input{document: p}) }
+func (a Agent) addTo(l *loader)       { l.gather(input{document: a}) }
+func (p Preferences) addTo(l *loader) { l.gather(input{document: p}) }
+func (d Deployment) addTo(l *loader)  { l.gather(input{document: d}) }
+func (t Test) addTo(l *loader)        { l.gather(input{document: t}) }
+
+// input is a file's content, or a document from Go, that is yet to be checked.
+type input struct {
+	file     string
+	data     []byte
+	document Document
+	fences   []fence
+}
+
+func (l *loader) addAll(sources []Source) {
+	for _, source := range sources {
+		if source == nil {
+			l.problems.Add(verdict.Place{}, "a source is nil")
+			continue
+		}
+		source.addTo(l)
+	}
+}
+
+func (l *loader) gather(in input) {
+	if in.fences = l.fences; in.document == nil {
+		l.noteFile(in.file)
+	}
+	l.inputs = append(l.inputs, in)
+}
+
+// checkInputs turns what was gathered into checked documents.
+func (l *loader) checkInputs() {
+	for _, in := range l.inputs {
+		if l.fences, l.tree = in.fences, (yamldoc.Frozen{}); in.document != nil {
+			in.document.check(l, verdict.Place{}, true)
+		} else {
+			l.parse(in.file, in.data)
+		}
+	}
+}

@@ -57,7 +57,7 @@ func TestSpellingsDecideTheSame(t *testing.T) {
 	const asJSON = `{"name": "p", "scope": {"tenant": "007", "group": ["Domain Users"]}, "description": "\ud83d\ude00",
 	"tools": {"default": "ask", "deny": ["mcp:a\/x"], "allow": [{"tool": "mcp:c"}]},
 	"code": {"enabled": true, "max_seconds": 30.0}, "routing": {"regions": ["no"]}}`
-	position := regexp.MustCompile(`"source":"[^"]*"`)
+	position := regexp.MustCompile(`"revision":"\w+"|"source":"[^"]*"`)
 	var want string
 	for _, source := range []policy.Source{
 		file("scope: {tenant: 007, group: Domain Users}\ntools: {default: ask, deny: [mcp:a/x], allow: [mcp:c]}\ncode: {enabled: true, max_seconds: 30}\nrouting: {regions: [no]}"),

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/internal/yamldoc"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -15,21 +16,18 @@ type loader struct {
 	unread, problems verdict.Problems
 	fileOrder        map[string]int
 	paths            []string
-	fences           []fence
+	inputs           []input
+	// rereads is set where the files will be read again.
+	rereads bool
 
-	policies     []*placed[Policy]
-	agents       []placed[Agent]
-	preferences  []placed[Preferences]
-	agentsByName map[string]*agentIndex
-	deployment   *placed[Deployment]
-	cases        []tableRow
-	names        map[documentID]verdict.Place
-	documents    int
-}
+	// fences and tree are those of the document being read.
+	fences []fence
+	tree   yamldoc.Frozen
 
-type placed[T any] struct {
-	value T
-	at    verdict.Place
+	added []opened
+	names map[documentID]verdict.Place
+	// taken holds the number in added of the deployment, and of each scope's preferences.
+	taken map[identity]int
 }
 
 type documentID struct {
@@ -43,20 +41,9 @@ type fence struct {
 	kinds []Kind
 }
 
-func (l *loader) addAll(sources []Source) {
-	for _, source := range sources {
-		if source == nil {
-			l.problems.Add(verdict.Place{}, "a source is nil")
-			continue
-		}
-		source.addTo(l)
-	}
-}
-
-// admit counts a document, checks its name, and reports whether its source may
+// admit checks a document's name, and reports whether its source may
 // hold its kind.
 func (l *loader) admit(kind Kind, name *string, at *verdict.Place) bool {
-	l.documents++
 	*name = strings.TrimSpace(*name)
 	if flaw := text.Flaw(*name); flaw == "" {
 		at.Document = *name
@@ -77,10 +64,7 @@ func (l *loader) claim(kind Kind, tenants []string, at verdict.Place) {
 	if l.names == nil {
 		l.names = map[documentID]verdict.Place{}
 	}
-	if len(tenants) == 0 {
-		tenants = []string{""}
-	}
-	for _, tenant := range tenants {
+	for _, tenant := range orCommon(tenants) {
 		id := documentID{kind, tenant, at.Document}
 		if first, taken := l.names[id]; taken && id.name != "" {
 			l.problems.Add(at.Key("name"), "another %s is named %s (%s); give each its own name", kind, text.Quote(id.name), first)
@@ -90,10 +74,40 @@ func (l *loader) claim(kind Kind, tenants []string, at verdict.Place) {
 	}
 }
 
+// orCommon gives a document that has no tenant the empty one.
+func orCommon(tenants []string) []string {
+	if len(tenants) == 0 {
+		return []string{""}
+	}
+	return tenants
+}
+
 var modeWords = []string{string(Enforce), string(Monitor)}
 
-// addPolicy takes a policy. It is clean unless part of it could not be read.
-func (l *loader) addPolicy(p Policy, at verdict.Place, clean bool) {
+// keep takes a checked document.
+func (l *loader) keep(d Document, at verdict.Place) *Entry {
+	e := &Entry{label: d.label(), at: at.Position, fences: l.fences, tree: l.tree}
+	if e.digest, e.json = digestOf(d); at.Written() {
+		e.json = nil
+	}
+	l.added = append(l.added, opened{e, d, at})
+	return e
+}
+
+// rival returns the place of an earlier document with the identity of the next one kept.
+func (l *loader) rival(d Document) (verdict.Place, bool) {
+	id := new(d.label()).identity()
+	if first, taken := l.taken[id]; taken {
+		return l.added[first].at, true
+	}
+	if l.taken == nil {
+		l.taken = map[identity]int{}
+	}
+	l.taken[id] = len(l.added)
+	return verdict.Place{}, false
+}
+
+func (p Policy) check(l *loader, at verdict.Place, clean bool) {
 	if !l.admit(KindPolicy, &p.Name, &at) {
 		return
 	}
@@ -107,21 +121,21 @@ func (l *loader) addPolicy(p Policy, at verdict.Place, clean bool) {
 	if clean && p.Tools == nil && p.Egress == nil && p.Code == nil && p.Routing == nil && p.Run == nil {
 		l.problems.Add(at, "the policy has no rule section; give it tools, egress, code, routing or run")
 	}
-	l.policies = append(l.policies, &placed[Policy]{p, at})
+	e := l.keep(p, at)
+	e.monitor, e.inherit = p.Mode == Monitor, p.Inherit == nil || *p.Inherit
 }
 
-func (l *loader) addDeployment(d Deployment, at verdict.Place) {
+func (d Deployment) check(l *loader, at verdict.Place, _ bool) {
 	if !l.admit(KindDeployment, &d.Name, &at) {
 		return
 	}
-	switch {
-	case slices.ContainsFunc(l.fences, func(f fence) bool { return !f.scope.everyone() }):
+	if slices.ContainsFunc(l.fences, func(f fence) bool { return !f.scope.everyone() }) {
 		l.problems.Add(at.Key("kind"), "a deployment holds for everyone, so a source confined to a scope cannot have one")
-	case l.deployment != nil:
-		l.problems.Add(at.Key("kind"), "a set has at most one deployment, and has one already (%s); join the two", l.deployment.at)
-	default:
-		d.Tenants = l.checkValues("tenants", d.Tenants, at)
-		l.deployment = &placed[Deployment]{d, at}
+	} else if first, taken := l.rival(d); taken {
+		l.problems.Add(at.Key("kind"), "a set has at most one deployment, and has one already (%s); join the two", first)
+	} else {
+		l.checkValues("tenants", d.Tenants, at)
+		l.keep(d, at)
 	}
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/netip"
+	"slices"
 
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/egress"
@@ -17,10 +18,11 @@ type View struct{ state *view }
 type view struct {
 	set       *Set
 	selection verdict.Selection
+	// lens, if set, is all that there is: it gives the view to answer from.
+	lens *lens
 }
 
-// Viewer gives the view of a subject, as a [*Set] does. A host that replaces its set
-// can implement it to answer from the newest.
+// Viewer gives the view of a subject, as a [*Set] and a [*Live] do.
 type Viewer interface {
 	For(Subject) View
 }
@@ -40,11 +42,12 @@ func (v *view) resolve(s *Set, subject *Subject) {
 
 var nobody = empty.For(Subject{}).state
 
+// current returns what to answer from. One decision calls it once.
 func (v View) current() *view {
-	if v.state == nil {
-		return nobody
+	if v.state != nil && v.state.lens == nil {
+		return v.state
 	}
-	return v.state
+	return v.state.focus()
 }
 
 // DecideTool answers whether a call may be made.
@@ -53,15 +56,19 @@ func (v View) DecideTool(call tools.Call) verdict.Decision { return v.decideTool
 // decideTool is apart so that DecideTool inlines, and the call is never copied.
 func (v View) decideTool(call *tools.Call) verdict.Decision {
 	now := v.current()
-	return now.set.tools.DecideFor(&now.selection, call)
+	d := now.set.tools.DecideFor(&now.selection, call).In(now.set.revision)
+	if v.heard() {
+		v.reportCall(call, d)
+	}
+	return d
 }
 
 // Asks decides a call and, if the answer is ask, lists every rule that asks, each
 // with its terms. An approval must meet them all.
 func (v View) Asks(call tools.Call) (verdict.Decision, []verdict.Decision) {
 	now := v.current()
-	d := now.set.tools.DecideFor(&now.selection, &call)
-	if d.Effect != verdict.Ask {
+	d := View{now}.decideTool(&call)
+	if v.reportCall(&call, d); d.Effect != verdict.Ask {
 		return d, nil
 	}
 	return d, now.set.tools.AsksFor(&now.selection, &call)
@@ -72,15 +79,19 @@ func (v View) Asks(call tools.Call) (verdict.Decision, []verdict.Decision) {
 // be decided when it is made.
 func (v View) Bind(name string) verdict.Decision {
 	now := v.current()
-	return now.set.tools.BindFor(&now.selection, name)
+	d := now.set.tools.BindFor(&now.selection, name).In(now.set.revision)
+	if v.heard() {
+		v.report(AboutBind, name, d)
+	}
+	return d
 }
 
 // FilterTools returns, in a new slice, the tools that a model should be offered:
 // those whose binding is not denied.
 func (v View) FilterTools(names []string) []string {
-	kept := make([]string, 0, len(names))
+	kept, quiet := make([]string, 0, len(names)), v.Quiet()
 	for _, name := range names {
-		if v.Bind(name).Effect != verdict.Deny {
+		if quiet.Bind(name).Effect != verdict.Deny {
 			kept = append(kept, name)
 		}
 	}
@@ -98,7 +109,9 @@ func (v View) KnownTools() []string {
 // set it, and whether the user could loosen it.
 func (v View) Permission(name string) tools.Permission {
 	now := v.current()
-	return now.set.tools.PermissionFor(&now.selection, name)
+	p := now.set.tools.PermissionFor(&now.selection, name)
+	p.Decision = p.Decision.In(now.set.revision)
+	return p
 }
 
 // DecideHost answers whether a host, with an optional port, may be reached. Give
@@ -106,13 +119,21 @@ func (v View) Permission(name string) tools.Permission {
 // that points at a private address cannot be seen.
 func (v View) DecideHost(host string, addresses ...netip.Addr) verdict.Decision {
 	now := v.current()
-	return now.set.egress.DecideFor(&now.selection, host, addresses)
+	d := now.set.egress.DecideFor(&now.selection, host, addresses).In(now.set.revision)
+	if v.heard() {
+		v.report(AboutHost, host, d)
+	}
+	return d
 }
 
 // DecideURL is [View.DecideHost] for an absolute URL. Ask again for each redirect.
 func (v View) DecideURL(url string, addresses ...netip.Addr) verdict.Decision {
 	now := v.current()
-	return now.set.egress.DecideURLFor(&now.selection, url, addresses)
+	d := now.set.egress.DecideURLFor(&now.selection, url, addresses).In(now.set.revision)
+	if v.heard() {
+		v.report(AboutURL, url, d)
+	}
+	return d
 }
 
 // AddressProfile returns what the deployment lets the subject's kind of run reach.
@@ -124,7 +145,11 @@ func (v View) AddressProfile() egress.AddressProfile {
 // DecideCode answers whether code may run, and gives the limits to run it under.
 func (v View) DecideCode(asked code.Limits) (code.Limits, verdict.Decision) {
 	now := v.current()
-	return now.set.code.DecideFor(&now.selection, asked)
+	limits, d := now.set.code.DecideFor(&now.selection, asked)
+	if d = d.In(now.set.revision); v.heard() {
+		v.Report(Event{Question: AboutCode, Answer: codeAnswer(limits, d)})
+	}
+	return limits, d
 }
 
 // CheckPublish returns nil if all of a workflow's code nodes would run, and
@@ -137,17 +162,29 @@ func (v View) CheckPublish(nodes ...code.Node) error {
 // DecideStart answers whether the subject's agent may start. Attempts count from 1.
 func (v View) DecideStart(attempt int) (code.Start, verdict.Decision) {
 	now := v.current()
-	return now.set.gate.DecideFor(&now.selection, attempt)
+	start, d := now.set.gate.DecideFor(&now.selection, attempt)
+	if d = d.In(now.set.revision); v.heard() {
+		v.Report(Event{Question: AboutStart, Answer: Answer{Decision: d, Start: new(start)}})
+	}
+	return start, d
 }
 
 // DecideModel answers whether a model may be sent data of some categories.
 func (v View) DecideModel(id string, data ...string) verdict.Decision {
 	now := v.current()
-	return now.set.routing.DecideFor(&now.selection, id, data)
+	d := now.set.routing.DecideFor(&now.selection, id, data).In(now.set.revision)
+	if v.heard() {
+		v.Report(Event{Question: AboutModel, Asked: id, Data: slices.Clone(data), Answer: Answer{Decision: d}})
+	}
+	return d
 }
 
 // Models decides every configured model.
 func (v View) Models(data ...string) []routing.Row {
 	now := v.current()
-	return now.set.routing.TableFor(&now.selection, data)
+	rows := now.set.routing.TableFor(&now.selection, data)
+	for i := range rows {
+		rows[i].Decision = rows[i].Decision.In(now.set.revision)
+	}
+	return rows
 }

@@ -3,6 +3,7 @@ package routing
 import (
 	"strings"
 
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -11,7 +12,7 @@ import (
 // or zero Index denies.
 type Index struct {
 	models   *models
-	policies []*policy // nil where a policy says nothing
+	policies stable.List[*policy] // nil where a policy says nothing
 	all      *verdict.Selection
 }
 
@@ -19,13 +20,24 @@ type Index struct {
 // The error is a [verdict.Problems].
 func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	var problems verdict.Problems
-	c := compiler{compileModels(deployment, &problems), &problems}
-	x := &Index{models: c.models, policies: make([]*policy, len(policies)), all: verdict.All(len(policies))}
+	x := &Index{models: compileModels(deployment, &problems), all: verdict.All(len(policies))}
+	return x.add(problems, 0, policies)
+}
+
+// With returns an index that has further policies, and shares the rest. It answers
+// only by a selection.
+func (x *Index) With(from verdict.Numbers, policies ...*Rules) (*Index, error) {
+	return (&Index{models: x.models, policies: x.policies}).add(nil, from.Policies, policies)
+}
+
+func (x *Index) add(problems verdict.Problems, from int, policies []*Rules) (*Index, error) {
+	c, compiled := compiler{x.models, &problems}, make([]*policy, len(policies))
 	for i, rules := range policies {
 		if rules != nil {
-			x.policies[i] = c.policy(rules)
+			compiled[i] = c.policy(rules)
 		}
 	}
+	x.policies = x.policies.From(from, compiled)
 	if problems != nil {
 		return nil, problems
 	}
@@ -57,9 +69,9 @@ func (x *Index) DecideFor(selection *verdict.Selection, id string, data []string
 		return selection.Refusal.Decide(id, 0)
 	}
 	m := &x.models.all[number]
-	reason := selection.Strictest(func(policy int) *verdict.Reason { return x.policies[policy].answer(id, m, data) })
+	reason := selection.Strictest(func(policy int) *verdict.Reason { return (*x.policies.At(policy)).answer(id, m, data) })
 	return selection.Try(unrestricted.Or(reason), func(bank int, mask uint64) *verdict.Reason {
-		return x.policies[verdict.Lowest(bank, mask)].answer(id, m, data)
+		return (*x.policies.At(verdict.Lowest(bank, mask))).answer(id, m, data)
 	}).Decide(id, number)
 }
 

@@ -20,12 +20,12 @@ type Deployment struct {
 type Model struct {
 	ID string `json:"id"`
 	// ProviderType is "local", "frontier_lab", "hyperscaler" or "aggregator".
-	ProviderType string `json:"provider_type,omitempty"`
+	ProviderType string `json:"provider_type,omitzero"`
 	// Region is "local", "eu", a country code or a cloud region. Left out, it is
 	// local for a local model and otherwise unknown.
-	Region string `json:"region,omitempty"`
+	Region string `json:"region,omitzero"`
 	// Tenant, if set, is the only tenant for which it exists.
-	Tenant string `json:"tenant,omitempty"`
+	Tenant string `json:"tenant,omitzero"`
 }
 
 var providerTypes = []string{"local", "frontier_lab", "hyperscaler", "aggregator"}

@@ -26,7 +26,7 @@ type Rules struct {
 	// Configurations holds model ids, or prefixes that end in "*".
 	Configurations []string `json:"configurations,omitzero"`
 	// ByData adds lists for requests that carry a category of data.
-	ByData map[string]Lists `json:"by_data,omitempty"`
+	ByData map[string]Lists `json:"by_data,omitzero"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`

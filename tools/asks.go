@@ -20,12 +20,12 @@ type Approval struct {
 	// subject's user answers.
 	Approvers []string `json:"approvers,omitzero"`
 	// Count is how many different approvers it takes. Unset, it is one.
-	Count *int `json:"count,omitempty"`
+	Count *int `json:"count,omitzero"`
 	// Self lets the subject's own user be one of the approvers.
-	Self *bool `json:"self,omitempty"`
+	Self *bool `json:"self,omitzero"`
 	// Expires is a time such as "30m", "12h" or "7d", within which the ask must be
 	// approved and redeemed.
-	Expires string `json:"expires,omitempty"`
+	Expires string `json:"expires,omitzero"`
 }
 
 // terms checks an approval, and returns it laid over the terms that it inherits.

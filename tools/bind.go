@@ -158,7 +158,7 @@ func (s *search) eachPromising(prefix string, visit func(*looseRule)) {
 func (s *search) tryDeclared(under pattern) {
 	s.try(query{name: under.name})
 	if agency := s.selection.Agency; agency.HasAgent() {
-		for _, tool := range s.declared[agency.Agent] {
+		for _, tool := range *s.declared.At(agency.Agent) {
 			if q := (query{name: name{text: tool}}); q.split() == wellFormed && (under.broad() || fold.Equal(q.group(), under.group())) {
 				s.try(q)
 			}

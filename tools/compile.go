@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -15,16 +16,29 @@ import (
 // error is a [verdict.Problems].
 func Compile(deployment Deployment, policies ...*Rules) (*Index, error) {
 	var problems verdict.Problems
-	c := compiler{compileServers(deployment, &problems), &conditions{problems: &problems, whens: map[string]compiledWhen{}}}
-	x := &Index{servers: c.servers, all: verdict.All(len(policies))}
+	x := &Index{servers: compileServers(deployment, &problems), preferences: &preferences{}, all: verdict.All(len(policies))}
+	x.all.Agency = verdict.FirstAgency(len(deployment.Agents), len(deployment.Preferences))
+	return x.add(problems, verdict.Numbers{}, deployment, policies)
+}
+
+// With returns an index that has further policies, and the agents and preferences
+// of more, and shares the rest. It answers only by a selection.
+func (x *Index) With(from verdict.Numbers, more Deployment, policies ...*Rules) (*Index, error) {
+	with := *x
+	with.all = nil
+	return with.add(nil, from, more, policies)
+}
+
+func (x *Index) add(problems verdict.Problems, from verdict.Numbers, more Deployment, policies []*Rules) (*Index, error) {
+	c := compiler{x.servers, &conditions{problems: &problems, whens: map[string]compiledWhen{}}}
+	x.tables = stable.Before(x.tables, from.Policies)
 	for bank := range slices.Chunk(policies, verdict.BankSize) {
 		r := c.newReader()
 		r.readAll(bank)
 		x.tables = append(x.tables, r.build())
 	}
-	x.preferences = c.preferences(deployment.Preferences, deployment.Agents)
-	x.all.Agency = verdict.FirstAgency(len(deployment.Agents), len(deployment.Preferences))
-	x.readsSubject = c.conditions.readsSubject
+	x.preferences = c.addPreferences(*x.preferences, from, more.Preferences, more.Agents)
+	x.readsSubject = x.readsSubject || c.conditions.readsSubject
 	if problems != nil {
 		return nil, problems
 	}

@@ -38,7 +38,7 @@ func (x *Index) Known(selection *verdict.Selection) []string {
 			return true
 		})
 		if agency.HasAgent() {
-			addSpelt(x.declared[agency.Agent])
+			addSpelt(*x.declared.At(agency.Agent))
 		}
 	}
 	for _, server := range x.servers.byID.All() {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -37,8 +38,8 @@ type Capability struct {
 // Declared is one tool of a capability. With neither of the other fields, it is denied.
 type Declared struct {
 	Name                 string          `json:"name" bylaw:"short"`
-	RecommendedPolicy    *verdict.Effect `json:"recommended_policy,omitempty"`
-	RequiresConfirmation bool            `json:"requires_confirmation,omitempty"`
+	RecommendedPolicy    *verdict.Effect `json:"recommended_policy,omitzero"`
+	RequiresConfirmation bool            `json:"requires_confirmation,omitzero"`
 }
 
 func (d *Declared) effect() verdict.Effect {
@@ -124,8 +125,8 @@ type preferences struct {
 	tables, agentTables []*table
 	// starts has, for each of the preferences, a bit for how the names that it has
 	// rules for begin. It spares most calls a look at the subject's overrides.
-	starts   []uint64
-	declared [][]string // by agent
+	starts   stable.List[uint64]
+	declared stable.List[[]string] // by agent
 }
 
 func startBit(name string) uint64 {
@@ -135,8 +136,9 @@ func startBit(name string) uint64 {
 	return 1 << (fold.Start(name) >> 58)
 }
 
-func (c *compiler) preferences(all []Preferences, agents []Agent) *preferences {
-	p := &preferences{}
+func (c *compiler) addPreferences(p preferences, from verdict.Numbers, all []Preferences, agents []Agent) *preferences {
+	p.tables, p.agentTables = stable.Before(p.tables, from.Preferences), stable.Before(p.agentTables, from.Agents)
+	allStarts, declared := make([]uint64, 0, len(all)), make([][]string, 0, len(agents))
 	for bank := range slices.Chunk(all, verdict.BankSize) {
 		r := c.newReader()
 		for number, own := range bank {
@@ -153,18 +155,19 @@ func (c *compiler) preferences(all []Preferences, agents []Agent) *preferences {
 				}
 				starts |= startBit(start)
 			}
-			p.starts = append(p.starts, starts)
+			allStarts = append(allStarts, starts)
 		}
 		p.tables = append(p.tables, r.build())
 	}
 	for bank := range slices.Chunk(agents, verdict.BankSize) {
 		r := c.newReader()
 		for number := range bank {
-			p.declared = append(p.declared, r.readAgent(number, &bank[number]))
+			declared = append(declared, r.readAgent(number, &bank[number]))
 		}
 		p.agentTables = append(p.agentTables, r.build())
 	}
-	return p
+	p.starts, p.declared = p.starts.From(from.Preferences, allStarts), p.declared.From(from.Agents, declared)
+	return &p
 }
 
 // mayPrefer reports whether any document of an agency may name a tool.
@@ -174,7 +177,7 @@ func (p *preferences) mayPrefer(agency *verdict.Agency, tool string) bool {
 	}
 	var starts uint64
 	for _, number := range agency.Preferences {
-		starts |= p.starts[number]
+		starts |= *p.starts.At(number)
 	}
 	return starts&startBit(tool) != 0 || mayHaveDefault(tool)
 }
@@ -191,7 +194,7 @@ func (p *preferences) eachPreference(agency *verdict.Agency, tool string, visit 
 	if agency != nil && len(agency.Preferences) > 0 {
 		start := startBit(tool)
 		for _, number := range agency.Preferences {
-			if p.starts[number]&start != 0 && !visit(p.tables[number/verdict.BankSize], number%verdict.BankSize) {
+			if *p.starts.At(number)&start != 0 && !visit(p.tables[number/verdict.BankSize], number%verdict.BankSize) {
 				return
 			}
 		}

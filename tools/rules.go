@@ -17,12 +17,12 @@ import (
 // Rules is what one policy says of tools.
 type Rules struct {
 	// Default is the effect for tools that no rule names. Unset, it is allow.
-	Default *verdict.Effect `json:"default,omitempty"`
+	Default *verdict.Effect `json:"default,omitzero"`
 	Allow   []Rule          `json:"allow,omitzero"`
-	Ask     []Rule          `json:"ask,omitempty"`
-	Deny    []Rule          `json:"deny,omitempty"`
+	Ask     []Rule          `json:"ask,omitzero"`
+	Deny    []Rule          `json:"deny,omitzero"`
 	// Approval sets the terms of all this section's asks.
-	Approval *Approval `json:"approval,omitempty"`
+	Approval *Approval `json:"approval,omitzero"`
 
 	// At optionally names the policy and says where this was written.
 	At verdict.Place `json:"-"`
@@ -33,7 +33,7 @@ type Rule struct {
 	Tools []string `json:"tool" bylaw:"short,free"`
 
 	// When is a condition in CEL, over args, context, subject and tool.
-	When string `json:"when,omitempty"`
+	When string `json:"when,omitzero"`
 	// A rule has at most one of Command (Bash commands), Path (glob patterns) and
 	// Host (entries as in package egress).
 	Command []string `json:"command,omitzero" bylaw:"free"`
@@ -46,12 +46,12 @@ type Rule struct {
 	// Env lists the variables that an allowed command's line may set.
 	Env []string `json:"env,omitzero"`
 	// Exact allows a command only with no further words.
-	Exact bool `json:"exact,omitempty"`
+	Exact bool `json:"exact,omitzero"`
 
 	// Approval sets the terms of an ask.
-	Approval *Approval `json:"approval,omitempty"`
+	Approval *Approval `json:"approval,omitzero"`
 	// Reason ends the message of each decision that the rule makes.
-	Reason string `json:"reason,omitempty" bylaw:"free"`
+	Reason string `json:"reason,omitzero" bylaw:"free"`
 }
 
 // Named returns a list of one rule that names the tools.
@@ -175,7 +175,6 @@ func (r *reader) read(policy int, rules *Rules, author verdict.Author) {
 const askForDefault = `add "default: deny" or "default: ask" for the tools not listed, or "default: allow" if that is meant`
 
 func (r *reader) readList(l *list) {
-	pack := packer(l.rules)
 	for i := range l.rules {
 		names, namesAt := l.rules[i].Tools, l.namesAt(i)
 		if len(names) == 0 {
@@ -197,7 +196,7 @@ func (r *reader) readList(l *list) {
 			}
 			at := namesAt.Index(j)
 			e := entry{
-				list: l, written: pack(strings.TrimSpace(written)), condition: condition, rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column),
+				list: l, written: strings.TrimSpace(written), condition: condition, rule: int32(i), item: int32(j), line: int32(at.Line), column: int32(at.Column),
 			}
 			if complaint := cmp.Or(runTogether(e.written, at.RunOn()), r.parse(&e)); complaint != "" {
 				r.problems.Add(at, "the tool name %s %s", text.Quote(e.written), complaint)
@@ -217,23 +216,6 @@ func (r *reader) readTerms(l *list, rule int) {
 		l.ownTerms = map[int32]*verdict.Terms{}
 	}
 	l.ownTerms[int32(rule)] = l.rules[rule].Approval.terms(l.terms, at, r.problems)
-}
-
-// packer returns a function that copies a list's names into one block, which takes
-// less memory, and less of the processor's cache, than a block for each.
-func packer(list []Rule) func(string) string {
-	var block strings.Builder
-	size := 0
-	for i := range list {
-		for _, name := range list[i].Tools {
-			size += len(name)
-		}
-	}
-	block.Grow(size)
-	return func(name string) string {
-		block.WriteString(name)
-		return block.String()[block.Len()-len(name):]
-	}
 }
 
 func (r *reader) parse(e *entry) (complaint string) {

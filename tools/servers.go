@@ -31,20 +31,20 @@ type Deployment struct {
 // CatalogEntry is a known MCP server that can be added.
 type CatalogEntry struct {
 	// URL, where it is fixed, also puts servers added by hand under the entry.
-	URL string `json:"url,omitempty"`
+	URL string `json:"url,omitzero"`
 }
 
 // Server is an MCP server that has been added.
 type Server struct {
 	// Catalog is the slug of the entry that it was added from.
-	Catalog string `json:"catalog,omitempty"`
-	URL     string `json:"url,omitempty"`
+	Catalog string `json:"catalog,omitzero"`
+	URL     string `json:"url,omitzero"`
 	// Detached takes it out from under that entry, unless their URLs are equal.
-	Detached bool `json:"detached,omitempty"`
+	Detached bool `json:"detached,omitzero"`
 	// Tenant, if set, is the only tenant for which it exists.
-	Tenant string `json:"tenant,omitempty"`
+	Tenant string `json:"tenant,omitzero"`
 	// Tools lists its tools' own names, for tables. It limits nothing.
-	Tools []string `json:"tools,omitempty" bylaw:"free"`
+	Tools []string `json:"tools,omitzero" bylaw:"free"`
 }
 
 // servers is a compiled [Deployment].

@@ -84,7 +84,12 @@ func WithSubject(ctx context.Context, subject policy.Subject) context.Context {
 type asker struct {
 	*Guard
 	subject *policy.Subject
-	view    policy.View
+	// view is of one set, and only what is concluded is reported to heard.
+	view, heard policy.View
+	question    policy.Question
+	asked       string
+	// set is the view's, where the same request would get the same answer from it.
+	set *policy.Set
 	// onlyRefusals keeps an allow that is not yet final from being reported.
 	onlyRefusals bool
 }
@@ -97,7 +102,32 @@ func (g *Guard) asker(ctx context.Context) (asker, error) {
 			return asker{}, policy.Invalid("the request's context has no subject").Err()
 		}
 	}
-	return asker{Guard: g, subject: subject, view: g.policies.For(*subject)}, nil
+	set := g.plainSet()
+	viewer := g.policies
+	if set != nil {
+		viewer = set
+	}
+	heard := viewer.For(*subject)
+	return asker{Guard: g, subject: subject, view: heard.Quiet(), heard: heard, set: set}, nil
+}
+
+// plainSet returns the set that answers now, unless the viewer may do more than ask it.
+func (g *Guard) plainSet() *policy.Set {
+	if live, ok := g.policies.(*policy.Live); ok {
+		return live.Set()
+	}
+	set, _ := g.policies.(*policy.Set)
+	return set
+}
+
+func (a *asker) decideHost(host string, addresses ...netip.Addr) verdict.Decision {
+	a.question, a.asked = policy.AboutHost, host
+	return a.view.DecideHost(host, addresses...)
+}
+
+func (a *asker) decideURL(url string, addresses ...netip.Addr) verdict.Decision {
+	a.question, a.asked = policy.AboutURL, url
+	return a.view.DecideURL(url, addresses...)
 }
 
 // question asks about one destination, with the addresses known so far.
@@ -129,7 +159,11 @@ func (a *asker) addressMayOpen(d verdict.Decision) bool {
 }
 
 func (a *asker) conclude(d verdict.Decision) error {
-	if a.options.OnDecision != nil && (!a.onlyRefusals || !d.Allowed()) {
+	if a.onlyRefusals && d.Allowed() {
+		return nil
+	}
+	a.heard.Report(policy.Event{Question: a.question, Asked: a.asked, Answer: policy.Answer{Decision: d}})
+	if a.options.OnDecision != nil {
 		a.options.OnDecision(*a.subject, d)
 	}
 	return d.Err()
@@ -165,7 +199,7 @@ func (a *asker) dialHost(ctx context.Context, network, address string) (net.Conn
 	if kind := strings.TrimRight(network, "46"); kind != "tcp" && kind != "udp" || err != nil {
 		return nil, nil, a.conclude(policy.Invalid("only a host and a port can be dialled, by TCP or UDP").Decision)
 	}
-	name, addresses, err := a.admit(ctx, func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideHost(address, addresses...) })
+	name, addresses, err := a.admit(ctx, func(addresses ...netip.Addr) verdict.Decision { return a.decideHost(address, addresses...) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -31,18 +31,19 @@ type route struct {
 	clearance
 }
 
-// clearance is an allow that holds for every path of a site, and cannot change while
-// its route lasts. Between system calls the processor's caches are cold, and
+// clearance is an allow that holds for every path of a site, while its route and its
+// set last. Between system calls the processor's caches are cold, and
 // deciding again would cost several times what it does in a loop.
 type clearance struct {
 	scheme, host string
+	set          *policy.Set
 	allow        verdict.Decision
 }
 
 // clearanceOf returns the clearance of a site whose URL was just allowed, or none.
 func (a *asker) clearanceOf(site *url.URL, addresses []netip.Addr) clearance {
 	// Any other viewer may answer differently tomorrow, and another subject today.
-	if _, unchanging := a.policies.(*policy.Set); !unchanging || a.options.Subject == nil {
+	if a.set == nil || a.options.Subject == nil {
 		return clearance{}
 	}
 	// A host with any banned path is refused when asked about with none.
@@ -50,7 +51,7 @@ func (a *asker) clearanceOf(site *url.URL, addresses []netip.Addr) clearance {
 	if !d.Allowed() {
 		return clearance{}
 	}
-	return clearance{site.Scheme, site.Host, d}
+	return clearance{site.Scheme, site.Host, a.set, d}
 }
 
 type routes struct {
@@ -143,32 +144,29 @@ func (g *Guard) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (g *Guard) poolFor(r *http.Request) (*http.Transport, error) {
-	a, err := g.asker(r.Context())
-	if err != nil {
-		return nil, err
-	}
 	// A path with no "/" before it would be read as part of the host.
 	hasPath := r.URL.Opaque == "" && (r.URL.Path == "" || r.URL.Path[0] == '/')
-	if !hasPath || r.Method == http.MethodConnect || !isHTTP(r.URL) {
-		return nil, a.conclude(policy.Invalid("only a request for an http or https URL with an absolute path can be decided").Decision)
-	}
-	// The decision that settles a request with a second name is the one to report.
-	aliased := r.Host != "" && r.Host != r.URL.Host
-	a.onlyRefusals = aliased
+	readable, aliased := hasPath && r.Method != http.MethodConnect && isHTTP(r.URL), r.Host != "" && r.Host != r.URL.Host
 	// A name with a route needs no lookup, so one decision does. Routes are keyed by
 	// the names that decisions give, so the route is this destination's own.
 	known, isFresh := g.routes.fresh(r.URL.Hostname())
-	switch {
+	if readable && !aliased && isFresh && known.scheme == r.URL.Scheme && known.host == r.URL.Host && known.set == g.plainSet() {
+		return known.pool, (&asker{Guard: g, subject: g.options.Subject}).conclude(known.allow)
+	}
+	a, err := g.asker(r.Context())
+	// The decision that settles a request with a second name is the one to report.
+	switch a.onlyRefusals = aliased; {
+	case err != nil:
+	case !readable:
+		err = a.conclude(policy.Invalid("only a request for an http or https URL with an absolute path can be decided").Decision)
 	case !isFresh:
 		known, err = a.newRoute(r)
-	case known.scheme == r.URL.Scheme && known.host == r.URL.Host:
-		err = a.conclude(known.allow)
 	default:
-		err = a.conclude(a.view.DecideURL(decidable(r, r.URL.Host), known.addresses...))
+		err = a.conclude(a.decideURL(decidable(r, r.URL.Host), known.addresses...))
 	}
 	if a.onlyRefusals = false; err == nil && aliased {
 		// By a shared address, a Host header could lead to a refused site.
-		err = a.conclude(a.view.DecideURL(decidable(r, r.Host), known.addresses...))
+		err = a.conclude(a.decideURL(decidable(r, r.Host), known.addresses...))
 	}
 	return known.pool, err
 }
@@ -180,7 +178,7 @@ func decidable(r *http.Request, host string) string {
 
 func (a asker) newRoute(r *http.Request) (route, error) {
 	asked := decidable(r, r.URL.Host)
-	name, addresses, err := a.admit(r.Context(), func(addresses ...netip.Addr) verdict.Decision { return a.view.DecideURL(asked, addresses...) })
+	name, addresses, err := a.admit(r.Context(), func(addresses ...netip.Addr) verdict.Decision { return a.decideURL(asked, addresses...) })
 	if err != nil {
 		return route{}, err
 	}

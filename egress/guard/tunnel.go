@@ -54,7 +54,7 @@ func (p *Proxy) connect(w http.ResponseWriter, r *http.Request) {
 	from, name, err := serverName(io.MultiReader(bytes.NewReader(early), client))
 	if err == nil && name != "" && name != host {
 		a.onlyRefusals = true
-		err = a.conclude(a.view.DecideHost(net.JoinHostPort(name, port), addresses...))
+		err = a.conclude(a.decideHost(net.JoinHostPort(name, port), addresses...))
 	}
 	if err == nil {
 		relay(server, from, client)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -21,7 +20,7 @@ var (
 )
 
 type decider struct {
-	asker
+	session
 	out *printer
 
 	request       policy.Request
@@ -29,7 +28,6 @@ type decider struct {
 	code, start   bool
 	attempt       policy.Attempt
 	limits        code.Limits
-	store         string
 	explain       bool
 }
 
@@ -67,7 +65,6 @@ and write one decision a line.`,
 	flags.IntVar(&d.limits.MemoryMB, "memory-mb", 0, "the memory that the code asks for")
 	flags.BoolVar(&d.start, "start", false, "decide whether the agent may start")
 	flags.IntVar(&d.attempt.Attempt, "attempt", 1, "which attempt to start this is")
-	flags.StringVar(&d.store, "store", "", storeHelp+"; each ask is stored there")
 	flags.StringVar(&d.request.CallID, "call-id", "", "the call's own id, by which asking again finds the same request")
 	flags.StringVar(&d.request.Approval, "approval", "", "the id of an approval to redeem")
 	flags.BoolVar(&d.explain, "explain", false, "show what each policy said")
@@ -75,7 +72,7 @@ and write one decision a line.`,
 	return cmd
 }
 
-func (d *decider) run(cmd *cobra.Command, paths []string) error {
+func (d *decider) run(cmd *cobra.Command, paths []string) (err error) {
 	questions := countGiven(cmd, questionFlags...)
 	streaming := questions == 0 && d.asJSON
 	switch {
@@ -87,28 +84,16 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 		return errors.New("--seconds and --memory-mb go only with --code")
 	case !d.start && countGiven(cmd, "attempt") > 0:
 		return errors.New("--attempt goes only with --start")
+	case !streaming && d.watch:
+		return errors.New("--watch goes only with a stream of requests")
 	}
-	set, err := d.load(paths)
+	end, err := d.open(cmd, paths)
 	if err != nil {
 		return err
 	}
-	decide := set.Decide
-	if cmd.Flags().Changed("store") {
-		store, err := openStore(cmd.Context(), d.store)
-		if err != nil {
-			return err
-		}
-		defer store.Close() //nolint:errcheck // every write is durable already
-		broker := approval.New(set, store, approval.Options{})
-		decide = func(r policy.Request) policy.Answer {
-			if result, aboutTool := broker.Decide(cmd.Context(), r); aboutTool {
-				return result.Answer
-			}
-			return set.Decide(r)
-		}
-	}
+	defer finish(end, &err)
 	if streaming {
-		return stream(decide, cmd.InOrStdin(), d.out.Writer)
+		return d.stream(cmd.Context(), cmd.InOrStdin(), d.out.Writer)
 	}
 
 	d.request.Subject = d.subject
@@ -124,11 +109,11 @@ func (d *decider) run(cmd *cobra.Command, paths []string) error {
 	if d.code {
 		d.request.Code = &d.limits
 	}
-	answer := decide(d.request)
+	answer := d.decide(cmd.Context(), d.request)
 	var opinions []policy.Opinion
 	if d.explain && answer.Code() != verdict.InvalidRequest {
 		d.request.Approval = ""
-		opinions = set.Explain(d.request)
+		opinions = d.live.Set().Explain(d.request)
 	}
 	d.show(answer, opinions)
 	return map[verdict.Effect]error{verdict.Deny: failed, verdict.Ask: mustAsk}[answer.Effect]

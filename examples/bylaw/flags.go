@@ -48,13 +48,21 @@ func (a *asker) register(cmd *cobra.Command) {
 	flags.StringVar(&a.subject.Run, "run", "", "the kind of run: workflow, cycle or chat")
 }
 
-// load reads the paths of -p, and any that follow it, as a shell's glob gives them.
-func (a *asker) load(more []string) (*policy.Set, error) {
+// files is the paths of -p, and any that follow it, as a shell's glob gives them.
+func (a *asker) files(more []string) (policy.Source, error) {
 	if len(a.paths) == 0 {
 		return nil, errors.New("name the policies with -p PATH")
 	}
 	a.subject.Groups, a.subject.Via = splitNames(a.subject.Groups), splitNames(a.subject.Via)
-	return policy.Load(append(a.paths, more...)...)
+	return policy.Files(append(a.paths, more...)...), nil
+}
+
+func (a *asker) load(more []string) (*policy.Set, error) {
+	files, err := a.files(more)
+	if err != nil {
+		return nil, err
+	}
+	return policy.New(files)
 }
 
 func (a *asker) checkRun() error {

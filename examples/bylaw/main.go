@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,13 +38,13 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out),
-		approvalsCommand(out), proxyCommand(slog.New(slog.NewTextHandler(stderr, nil))), networkPolicyCommand(out))
+		approvalsCommand(out), proxyCommand(), networkPolicyCommand(out))
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(out)
 	root.SetErr(diagnostics)
 
-	err := root.Execute()
+	err := root.ExecuteContext(context.WithValue(context.Background(), logKey{}, slog.New(slog.NewTextHandler(stderr, nil))))
 	if flushErr := out.Flush(); flushErr != nil {
 		err = flushErr
 	}

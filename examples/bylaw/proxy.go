@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-	"log/slog"
 	"net"
 	"net/url"
 	"os"
@@ -23,21 +22,20 @@ import (
 )
 
 type proxier struct {
-	asker
-	log                           *slog.Logger
+	session
 	options                       guard.ProxyOptions
 	listen, credentials, upstream string
 }
 
-func proxyCommand(log *slog.Logger) *cobra.Command {
-	p := proxier{log: log}
+func proxyCommand() *cobra.Command {
+	var p proxier
 	cmd := &cobra.Command{
 		Use:   "proxy -p PATH... [--listen ADDR]",
 		Short: "Run a forward proxy that enforces egress",
 		Long:  "Run a forward proxy for plain HTTP and CONNECT, until it is interrupted.\nEvery client has the subject of the flags or, with --credentials, that of its credential.",
 		RunE:  p.run,
 	}
-	p.register(cmd)
+	p.registerWithoutStore(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&p.listen, "listen", "127.0.0.1:3128", "the address to listen on; a port alone is on loopback")
 	flags.StringVar(&p.credentials, "credentials", "", "a YAML or JSON file of clients, each with a user, a password and a subject")
@@ -48,11 +46,12 @@ func proxyCommand(log *slog.Logger) *cobra.Command {
 	return cmd
 }
 
-func (p *proxier) run(cmd *cobra.Command, paths []string) error {
-	set, err := p.load(paths)
+func (p *proxier) run(cmd *cobra.Command, paths []string) (err error) {
+	end, err := p.open(cmd, paths)
 	if err != nil {
 		return err
 	}
+	defer finish(end, &err)
 	if err := p.configure(cmd); err != nil {
 		return err
 	}
@@ -66,15 +65,15 @@ func (p *proxier) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	p.log.Info("listening on " + listener.Addr().String())
-	return guard.NewProxy(set, p.options).Serve(ctx, listener)
+	diagnosticLog(cmd).Info("listening on " + listener.Addr().String())
+	return guard.NewProxy(p.viewer, p.options).Serve(ctx, listener)
 }
 
 func (p *proxier) configure(cmd *cobra.Command) (err error) {
 	p.options.Subject = &p.subject
 	p.options.OnDecision = func(s policy.Subject, d verdict.Decision) {
 		if !d.Allowed() || d.Monitored() != nil {
-			p.log.Warn(d.Message(), "tenant", s.Tenant, "agent", s.Agent, "user", s.User, "decision", d)
+			diagnosticLog(cmd).Warn(d.Message(), "tenant", s.Tenant, "agent", s.Agent, "user", s.User, "decision", d)
 		}
 	}
 	switch {

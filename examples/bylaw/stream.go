@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"io"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // stream answers one request a line, until the input ends. Blank lines are skipped.
-func stream(decide func(policy.Request) policy.Answer, in io.Reader, out *bufio.Writer) error {
+func (s *session) stream(ctx context.Context, in io.Reader, out *bufio.Writer) error {
 	lines := bufio.NewReaderSize(flushFirst{in, out}, 64<<10)
 	var long, answer []byte
 	for ended := false; !ended; {
@@ -26,7 +27,7 @@ func stream(decide func(policy.Request) policy.Answer, in io.Reader, out *bufio.
 			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 		}
 		if len(line) > 0 {
-			answer = append(decideLine(decide, line).AppendJSON(answer[:0]), '\n')
+			answer = append(s.decideLine(ctx, line).AppendJSON(answer[:0]), '\n')
 			if _, err := out.Write(answer); err != nil {
 				return err
 			}
@@ -35,12 +36,14 @@ func stream(decide func(policy.Request) policy.Answer, in io.Reader, out *bufio.
 	return nil
 }
 
-func decideLine(decide func(policy.Request) policy.Answer, line []byte) policy.Answer {
+func (s *session) decideLine(ctx context.Context, line []byte) policy.Answer {
 	request, err := policy.ParseRequest(line)
-	if err != nil {
-		return policy.Invalid(err.Error())
+	if err == nil {
+		return s.decide(ctx, request)
 	}
-	return decide(request)
+	invalid := policy.Invalid(err.Error())
+	s.viewer.For(policy.Subject{}).Report(policy.Event{Answer: invalid})
+	return invalid
 }
 
 // readRest reads to the end of a line, and keeps no more than it takes to

@@ -188,7 +188,7 @@ func (d *Decoder) fields(n *Node, v reflect.Value, handled []string) {
 			d.report(f.key, "the key %s %s", text.Quote(key), d.Advise(v.Type(), key))
 			continue
 		default:
-			keys := slices.Concat(handled, shape.keys)
+			keys := slices.DeleteFunc(slices.Concat(handled, shape.keys), func(key string) bool { return key[0] == '$' })
 			d.report(f.key, "unknown key %s%s", text.Quote(key), text.Suggest(key, keys))
 			// Reading it as the key that was meant avoids errors that only follow
 			// from the slip, and finds those inside it.

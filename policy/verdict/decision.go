@@ -1,6 +1,8 @@
 package verdict
 
 import (
+	"encoding/binary"
+	"encoding/hex"
 	"log/slog"
 	"strings"
 )
@@ -12,18 +14,52 @@ type Decision struct {
 
 	// With a fifth field or word, the compiler would keep decisions in memory and
 	// not in registers, which costs as much as making them.
-	detail uint32
+	detail   detail
+	revision Revision
+	about    about
+}
+
+// detail is 24 bits, in the room between an effect and a revision.
+type detail struct{ low, middle, high uint8 }
+
+func (d detail) value() uint32 { return uint32(d.low) | uint32(d.middle)<<8 | uint32(d.high)<<16 }
+
+type about struct {
 	reason *Reason
 	target string
+}
+
+// Revision tells policy sets apart by their documents. Zero is none.
+type Revision uint32
+
+// String gives eight hex digits, or nothing for none.
+func (r Revision) String() string {
+	if r == 0 {
+		return ""
+	}
+	return string(r.appendTo(make([]byte, 0, 8)))
+}
+
+func (r Revision) appendTo(out []byte) []byte {
+	return hex.AppendEncode(out, binary.BigEndian.AppendUint32(make([]byte, 0, 4), uint32(r)))
+}
+
+// Revision is that of the set which decided, or empty where none did.
+func (d Decision) Revision() string { return d.revision.String() }
+
+// In returns the decision as one of the set with a revision.
+func (d Decision) In(revision Revision) Decision {
+	d.revision = revision
+	return d
 }
 
 var undecided = Origin{Code: NoPolicy, Explain: func(Facts) string { return "no policy has decided this request" }}
 
 func (d Decision) origin() *Origin {
-	if d.reason == nil {
+	if d.about.reason == nil {
 		return &undecided
 	}
-	return d.reason.origin
+	return d.about.reason.origin
 }
 
 // Allowed reports whether the request may go ahead now. An ask may not.
@@ -46,7 +82,7 @@ func (d Decision) Code() Code {
 }
 
 // Target is the tool, host or model that was decided. It is never a whole URL.
-func (d Decision) Target() string { return d.target }
+func (d Decision) Target() string { return d.about.target }
 
 // Policy is the name of the document that decided, if one did.
 func (d Decision) Policy() string { return d.origin().Policy }
@@ -57,29 +93,29 @@ func (d Decision) SetBy() Author { return d.origin().Author }
 // Rule is the deciding tool rule as written, or the deciding setting's key,
 // such as "egress.allowed_hosts".
 func (d Decision) Rule() string {
-	if setting := d.origin().Setting; setting != "" || d.reason == nil {
+	if setting := d.origin().Setting; setting != "" || d.about.reason == nil {
 		return setting
 	}
-	return d.reason.entry
+	return d.about.reason.entry
 }
 
 // Source is where the deciding rule was written. It is the zero Position where
 // no line of a file decided.
 func (d Decision) Source() Position {
-	if d.reason == nil || d.reason.line == 0 {
+	if d.about.reason == nil || d.about.reason.line == 0 {
 		return Position{}
 	}
-	return Position{File: d.reason.origin.File, Line: int(d.reason.line), Column: int(d.reason.column)}
+	return Position{File: d.about.reason.origin.File, Line: int(d.about.reason.line), Column: int(d.about.reason.column)}
 }
 
 // Message explains the decision in one line, ending in the rule's own reason
 // where its author gave one.
 func (d Decision) Message() string {
-	if d.reason == nil {
+	if d.about.reason == nil {
 		return undecided.Explain(Facts{})
 	}
-	message := d.reason.origin.Explain(Facts{Target: d.target, Detail: d.detail, Entry: d.reason.entry})
-	if extra := d.reason.extra; extra != nil {
+	message := d.about.reason.origin.Explain(Facts{Target: d.about.target, Detail: d.detail.value(), Entry: d.about.reason.entry})
+	if extra := d.about.reason.extra; extra != nil {
 		if extra.remark != "" {
 			message += " (" + extra.remark + ")"
 		}
@@ -113,8 +149,8 @@ func (d Decision) String() string {
 func (d Decision) LogValue() slog.Value {
 	attrs := []slog.Attr{slog.String("effect", d.Effect.String())}
 	for _, field := range [...][2]string{
-		{"target", d.target}, {"code", string(d.Code())}, {"policy", d.Policy()},
-		{"rule", d.Rule()}, {"source", d.Source().String()},
+		{"target", d.about.target}, {"code", string(d.Code())}, {"policy", d.Policy()},
+		{"rule", d.Rule()}, {"source", d.Source().String()}, {"revision", d.Revision()},
 	} {
 		if field[1] != "" {
 			attrs = append(attrs, slog.String(field[0], field[1]))

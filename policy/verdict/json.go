@@ -24,6 +24,9 @@ func (d Decision) AppendJSON(out []byte) []byte {
 		}
 		out[len(out)-1] = ']'
 	}
+	if d.revision != 0 {
+		out = append(d.revision.appendTo(append(out, `,"revision":"`...)), '"')
+	}
 	return append(out, '}')
 }
 

@@ -10,8 +10,8 @@ import (
 // that is stricter.
 func (d Decision) Monitored() []Decision {
 	var trials []Decision
-	for r := d.reason; r != nil && r.extra != nil && r.extra.trial != nil; r = r.extra.before {
-		trials = append(trials, r.extra.trial.Decide(d.target, d.detail))
+	for r := d.about.reason; r != nil && r.extra != nil && r.extra.trial != nil; r = r.extra.before {
+		trials = append(trials, r.extra.trial.Decide(d.about.target, d.detail.value()))
 	}
 	slices.SortStableFunc(trials, func(a, b Decision) int { return strings.Compare(a.Policy(), b.Policy()) })
 	return trials

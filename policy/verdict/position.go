@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,6 +21,11 @@ func (p Position) String() string {
 		return file
 	}
 	return file + ":" + strconv.Itoa(p.Line) + ":" + strconv.Itoa(p.Column)
+}
+
+// Compare orders positions by file, and then as they stand in it.
+func (p Position) Compare(other Position) int {
+	return cmp.Or(strings.Compare(p.File, other.File), p.Line-other.Line, p.Column-other.Column)
 }
 
 func printable(s string) string {

@@ -51,7 +51,7 @@ type Origin struct {
 // Facts is what an [Origin] words a decision from.
 type Facts struct {
 	Target string // the tool, host or model that was asked about
-	Detail uint32 // whatever else the deciding package noted
+	Detail uint32 // whatever else the deciding package noted, in 24 bits
 	Entry  string // the rule as written
 }
 
@@ -102,8 +102,8 @@ func Malformed(explain func(Facts) string) *Reason {
 }
 
 // Decide returns the decision that the reason gives for a target.
-func (r *Reason) Decide(target string, detail uint32) Decision {
-	return Decision{Effect: r.origin.Effect, detail: detail, reason: r, target: target}
+func (r *Reason) Decide(target string, noted uint32) Decision {
+	return Decision{Effect: r.origin.Effect, detail: detail{uint8(noted), uint8(noted >> 8), uint8(noted >> 16)}, about: about{r, target}}
 }
 
 // Effect returns the effect of the reason's decisions.

@@ -44,6 +44,10 @@ type Agency struct {
 	Subject *Subject
 }
 
+// Numbers says where an index takes further documents, each at the start of a bank.
+// They stand in place of all that it had from there on.
+type Numbers struct{ Policies, Agents, Preferences int }
+
 // NoAgent is the [Agency] of a subject with no agent document.
 const NoAgent = -1
 

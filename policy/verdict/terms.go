@@ -27,12 +27,12 @@ func (d Decision) Terms() Terms {
 
 // As returns a decision that points at the same rule, and answers by another origin.
 func (d Decision) As(o Origin) Decision {
-	if d.reason == nil {
-		return o.At(Place{}).Decide(d.target, 0)
+	if d.about.reason == nil {
+		return o.At(Place{}).Decide(d.about.target, 0).In(d.revision)
 	}
-	reason := d.reason.As(o)
-	if e := d.reason.extra; e != nil && e.trial != nil {
+	reason := d.about.reason.As(o)
+	if e := d.about.reason.extra; e != nil && e.trial != nil {
 		reason.extra = &extra{before: e.before, trial: e.trial}
 	}
-	return reason.Decide(d.target, d.detail)
+	return reason.Decide(d.about.target, d.detail.value()).In(d.revision)
 }

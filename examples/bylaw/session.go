@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bylaw/bylaw/approval"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// session is what a command that keeps deciding runs on: its policies, and what
+// --watch, --log and --store add to them.
+type session struct {
+	asker
+	watch          bool
+	logPath, store string
+
+	live   *policy.Live
+	viewer policy.Viewer
+	broker *approval.Broker // nil without a store
+}
+
+func (s *session) register(cmd *cobra.Command) {
+	s.registerWithoutStore(cmd)
+	cmd.Flags().StringVar(&s.store, "store", "", storeHelp+"; each ask is stored there")
+}
+
+func (s *session) registerWithoutStore(cmd *cobra.Command) {
+	s.asker.register(cmd)
+	cmd.Flags().StringVar(&s.logPath, "log", "", "append each decision to this file, as JSON Lines")
+	cmd.Flags().BoolVar(&s.watch, "watch", false, "reload the policies when their files change; SIGHUP accepts that one has gone")
+}
+
+// open starts the session. Its end must be called, and reports what could not be logged.
+func (s *session) open(cmd *cobra.Command, morePaths []string) (end func() error, err error) {
+	ctx, stop := context.WithCancel(cmd.Context())
+	closers := []func() error{func() error { stop(); return nil }}
+	end = func() (err error) {
+		for _, closer := range slices.Backward(closers) {
+			err = errors.Join(err, closer())
+		}
+		return err
+	}
+	if err := s.openPolicies(ctx, morePaths, diagnosticLog(cmd)); err != nil {
+		return nil, errors.Join(err, end())
+	}
+	if cmd.Flags().Changed("store") {
+		store, err := openStore(ctx, s.store)
+		if err != nil {
+			return nil, errors.Join(err, end())
+		}
+		s.broker, closers = approval.New(s.viewer, store, approval.Options{}), append(closers, store.Close)
+	}
+	return end, nil
+}
+
+// finish ends a session. A decision that could not be logged outweighs its exit status.
+func finish(end func() error, err *error) {
+	if failure := end(); failure != nil {
+		*err = failure
+	}
+}
+
+func (s *session) openPolicies(ctx context.Context, morePaths []string, log *slog.Logger) error {
+	if !s.watch {
+		set, err := s.load(morePaths)
+		s.live, s.viewer = policy.NewLive(set), set
+		return err
+	}
+	files, err := s.files(morePaths)
+	if err != nil {
+		return err
+	}
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	context.AfterFunc(ctx, func() { signal.Stop(hangUps) })
+	s.live, err = policy.Watch(ctx, policy.WatchOptions{Confirm: hangUps, OnReload: func(set *policy.Set, err error) {
+		problems, _ := errors.AsType[verdict.Problems](err)
+		for _, problem := range problems {
+			log.Error(problem.Error())
+		}
+		if err != nil {
+			log.Warn("the policies were not reloaded, and the last good set stays", "revision", set.Revision())
+		} else {
+			log.Info("the policies were reloaded", "revision", set.Revision())
+		}
+	}}, files)
+	s.viewer = s.live
+	return err
+}
+
+// decide answers a request, through the broker if there is one.
+func (s *session) decide(ctx context.Context, r policy.Request) policy.Answer {
+	if s.broker != nil {
+		if result, aboutTool := s.broker.Decide(ctx, r); aboutTool {
+			return result.Answer
+		}
+	}
+	if set, plain := s.viewer.(*policy.Set); plain {
+		return set.Decide(r) // keeps the view off the heap
+	}
+	return policy.Decide(s.viewer, r)
+}
+
+type logKey struct{}
+
+// diagnosticLog writes to standard error at once, from any goroutine.
+func diagnosticLog(cmd *cobra.Command) *slog.Logger {
+	return cmd.Context().Value(logKey{}).(*slog.Logger)
+}

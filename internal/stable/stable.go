@@ -1,0 +1,98 @@
+// Package stable has containers that never change: a changed copy shares nearly
+// all of its original, so that one document of a large set is cheap to replace.
+package stable
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// List holds a value for each document, by number, in banks that may be part full.
+type List[T any] [][]T
+
+// At returns the value of a number.
+func (l List[T]) At(number int) *T {
+	return &l[uint(number)/verdict.BankSize][uint(number)%verdict.BankSize]
+}
+
+// End returns the first number of the next bank.
+func (l List[T]) End() int { return len(l) * verdict.BankSize }
+
+// From returns the list with values in place of all from a bank's first number on.
+func (l List[T]) From(number int, values []T) List[T] {
+	return slices.AppendSeq(Before(l, number), slices.Chunk(values, verdict.BankSize))
+}
+
+// Before returns the banks before a number's, to append to without changing them.
+func Before[Banks ~[]B, B any](banks Banks, number int) Banks {
+	if number == 0 {
+		return nil
+	}
+	return slices.Clip(banks[:number/verdict.BankSize])
+}
+
+// Without returns the list with the zero value at some numbers.
+func (l List[T]) Without(numbers []int) List[T] {
+	if len(numbers) > 0 {
+		l = slices.Clone(l)
+	}
+	for _, number := range numbers {
+		l[number/verdict.BankSize] = slices.Clone(l[number/verdict.BankSize])
+		*l.At(number) = *new(T)
+	}
+	return l
+}
+
+// All yields the numbers and their values.
+func (l List[T]) All() iter.Seq2[int, T] {
+	return func(yield func(int, T) bool) {
+		for bank, values := range l {
+			for i, value := range values {
+				if !yield(bank*verdict.BankSize+i, value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Map takes the zero value for an absent key.
+type Map[K, V comparable] struct {
+	// A change copies recent, which is merged into settled once that is cheaper.
+	settled, recent map[K]V
+}
+
+// Get returns a key's value.
+func (m *Map[K, V]) Get(key K) V {
+	if m.recent != nil {
+		if value, ok := m.recent[key]; ok {
+			return value
+		}
+	}
+	return m.settled[key]
+}
+
+// With returns the map with some changes, and may keep them.
+func (m Map[K, V]) With(changes map[K]V) Map[K, V] {
+	if len(changes) == 0 {
+		return m
+	}
+	for key, value := range m.recent {
+		if _, changed := changes[key]; !changed {
+			changes[key] = value
+		}
+	}
+	if len(changes)*len(changes) < len(m.settled) {
+		return Map[K, V]{m.settled, changes}
+	}
+	if len(m.settled) > 0 {
+		all := maps.Clone(m.settled)
+		maps.Copy(all, changes)
+		changes = all
+	}
+	maps.DeleteFunc(changes, func(_ K, value V) bool { return value == *new(V) })
+	return Map[K, V]{settled: changes}
+}

@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/routing"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// parts is each deciding package's share of some documents. Sections are copied,
+// so that a caller's own are never written to.
+type parts struct {
+	tools   []*tools.Rules
+	egress  []*egress.Rules
+	code    []*code.Rules
+	run     []*code.Run
+	routing []*routing.Rules
+
+	forTools   tools.Deployment
+	forEgress  egress.Deployment
+	forCode    code.Ceilings
+	forStart   code.Platform
+	forRouting routing.Deployment
+}
+
+// compile gives the set's indexes some documents, or if anew starts them with those.
+func (s *Set) compile(anew bool, from verdict.Numbers, documents [len(shelfKinds)][]opened) (problems verdict.Problems) {
+	var p parts
+	p.addPolicies(documents[policyShelf])
+	p.addAgents(documents[agentShelf])
+	p.addPreferences(documents[preferenceShelf])
+	for _, o := range documents[deploymentShelf] {
+		p.addDeployment(o.document.(Deployment), o.at)
+		s.listTenants(o.document.(Deployment).Tenants, o.at.Key("tenants"))
+	}
+	var errs [5]error
+	if anew {
+		s.tools, errs[0] = tools.Compile(p.forTools, p.tools...)
+		s.egress, errs[1] = egress.Compile(p.forEgress, p.egress...)
+		s.code, errs[2] = code.Compile(p.forCode, p.code...)
+		s.routing, errs[3] = routing.Compile(p.forRouting, p.routing...)
+		p.forStart.Denies = s.tools.Denies
+		s.gate, errs[4] = code.CompileGate(p.forStart, p.run...)
+	} else {
+		s.tools, errs[0] = s.tools.With(from, p.forTools, p.tools...)
+		s.egress, errs[1] = s.egress.With(from, p.forEgress, p.egress...)
+		s.code, errs[2] = s.code.With(from, p.code...)
+		s.routing, errs[3] = s.routing.With(from, p.routing...)
+		p.forStart.Denies = s.tools.Denies
+		s.gate, errs[4] = s.gate.With(from, p.forStart, p.run...)
+	}
+	for _, err := range errs {
+		more, _ := errors.AsType[verdict.Problems](err)
+		problems = append(problems, more...)
+	}
+	return problems
+}
+
+func (p *parts) addPolicies(policies []opened) {
+	n := len(policies)
+	p.tools, p.egress, p.routing = make([]*tools.Rules, n), make([]*egress.Rules, n), make([]*routing.Rules, n)
+	p.code, p.run = make([]*code.Rules, n), make([]*code.Run, n)
+	for i, o := range policies {
+		from := o.document.(Policy)
+		if from.Tools != nil {
+			p.tools[i] = new(*from.Tools)
+			p.tools[i].At = o.at.Key("tools")
+		}
+		if from.Egress != nil {
+			p.egress[i] = new(*from.Egress)
+			p.egress[i].At = o.at.Key("egress")
+		}
+		if from.Code != nil {
+			p.code[i] = new(*from.Code)
+			p.code[i].At = o.at.Key("code")
+		}
+		if from.Run != nil {
+			p.run[i] = &code.Run{Level: from.Run.Level, At: o.at.Key("run")}
+		}
+		if from.Routing != nil {
+			p.routing[i] = new(*from.Routing)
+			p.routing[i].At = o.at.Key("routing")
+		}
+	}
+}
+
+func (p *parts) addAgents(agents []opened) {
+	for _, o := range agents {
+		from := o.document.(Agent)
+		declared, reach := tools.Agent{Bindings: from.Bindings, At: o.at}, egress.Agent{At: o.at.Key("capabilities")}
+		for _, c := range from.Capabilities {
+			declared.Capabilities = append(declared.Capabilities, tools.Capability{ID: c.ID, Tools: c.Tools})
+			reach.Capabilities = append(reach.Capabilities, egress.Capability{ID: c.ID, Network: c.Network})
+		}
+		p.forTools.Agents, p.forEgress.Agents = append(p.forTools.Agents, declared), append(p.forEgress.Agents, reach)
+		p.forStart.Agents = append(p.forStart.Agents, code.Agent{Certified: from.Certified, At: o.at.Key("certified")})
+	}
+}
+
+func (p *parts) addPreferences(preferences []opened) {
+	p.forTools.Preferences, p.forEgress.Preferences = make([]tools.Preferences, len(preferences)), make([]egress.Preferences, len(preferences))
+	for i, o := range preferences {
+		from, forTools := o.document.(Preferences), &p.forTools.Preferences[i]
+		if forTools.Personal = from.Scope.User != nil; from.Tools != nil {
+			forTools.Rules = new(*from.Tools)
+			forTools.Rules.At = o.at.Key("tools")
+		}
+		p.forEgress.Preferences[i] = egress.Preferences{Network: from.Network, At: o.at.Key("network")}
+	}
+}
+
+func (p *parts) addDeployment(d Deployment, at verdict.Place) {
+	p.forTools.Catalog, p.forTools.Servers, p.forTools.At = d.Catalog, d.Servers, at
+	p.forEgress.BannedURLs, p.forEgress.Network, p.forEgress.At = d.BannedURLs, d.Network, at
+	p.forCode, p.forRouting = d.Code, routing.Deployment{Models: d.Models, At: at}
+	p.forCode.At = at.Key("code")
+	p.forStart.Connectors, p.forStart.At = d.Connectors, at.Key("connectors")
+}
+
+// orderPolicies sorts policies so that those of one subject share few banks, and
+// so that each bank is in order of name, which breaks ties.
+func orderPolicies(policies []opened) {
+	slices.SortFunc(policies, func(a, b opened) int {
+		others := b.scope.lists()
+		for i, values := range a.scope.lists() {
+			if order := slices.Compare(*values, *others[i]); order != 0 {
+				return order
+			}
+		}
+		return strings.Compare(a.name, b.name)
+	})
+	for bank := range slices.Chunk(policies, verdict.BankSize) {
+		slices.SortStableFunc(bank, func(a, b opened) int { return strings.Compare(a.name, b.name) })
+	}
+}
+
+func (s *Set) indexScopes() {
+	s.scopes, s.enforcing = scopeTree{}, false
+	for number, e := range s.shelves[policyShelf].entries.All() {
+		if e != nil {
+			s.enforcing = s.enforcing || !e.monitor
+			s.scopes.add(member{policy: int32(number), monitor: e.monitor}, e.scope.demands(e.inherit))
+		}
+	}
+}
+
+func (s *Set) listTenants(tenants []string, at verdict.Place) {
+	if tenants == nil {
+		return
+	}
+	s.tenants = make(map[string]struct{}, len(tenants))
+	for _, tenant := range tenants {
+		s.tenants[strings.TrimSpace(tenant)] = struct{}{}
+	}
+	s.unknownTenant = verdict.Origin{Code: verdict.NoPolicy, Setting: "tenants", Explain: func(verdict.Facts) string {
+		return "the subject has no tenant that the deployment lists"
+	}}.At(at)
+}

@@ -1,0 +1,182 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/yamldoc"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Document is a [Policy], an [Agent], [Preferences], a [Deployment] or a [Test].
+// Its JSON, and its [YAML], load as the same document.
+type Document interface {
+	Source
+	json.Marshaler
+	// label returns what a set tells it from other documents by.
+	label() label
+	// check gives it to a loader. It is clean unless part of it could not be read.
+	check(l *loader, at verdict.Place, clean bool)
+}
+
+type label struct {
+	kind  Kind
+	name  string
+	scope Scope
+}
+
+func (p Policy) label() label      { return label{KindPolicy, p.Name, p.Scope} }
+func (a Agent) label() label       { return label{KindAgent, a.Name, a.Scope} }
+func (p Preferences) label() label { return label{KindPreferences, p.Name, p.Scope} }
+func (d Deployment) label() label  { return label{kind: KindDeployment, name: d.Name} }
+func (t Test) label() label        { return label{kind: KindTest, name: t.Name} }
+
+// identity is equal for two documents of which one replaces the other.
+type identity struct {
+	kind Kind
+	name string // of a preference's agent
+	owner
+}
+
+func (l *label) identity() identity {
+	id := identity{kind: l.kind, name: l.name, owner: owner{tenant: strings.Join(l.scope.Tenant, "\n")}}
+	switch l.kind {
+	case KindDeployment:
+		id.name = ""
+	case KindPreferences:
+		id.name, id.user = strings.Join(l.scope.Agent, "\n"), strings.Join(l.scope.User, "\n")
+	}
+	return id
+}
+
+// Entry is one document of a set, packed. Sets that share a document share its Entry.
+type Entry struct {
+	label
+	at     verdict.Position
+	fences []fence
+	digest digest
+	// A policy's.
+	monitor, inherit bool
+
+	// A file's document is kept as its tree, and one from Go as JSON.
+	tree yamldoc.Frozen
+	json []byte
+	// A decision table is kept as it is run.
+	table *table
+}
+
+// Kind returns the document's kind.
+func (e *Entry) Kind() Kind { return e.kind }
+
+// Name returns the document's name, which a file may have given it.
+func (e *Entry) Name() string { return e.name }
+
+// Scope returns the document's scope, with what [Within] added, each list sorted.
+func (e *Entry) Scope() Scope {
+	scope := e.scope
+	for _, values := range scope.lists() {
+		*values = slices.Clone(*values)
+	}
+	return scope
+}
+
+// Digest is equal for documents that say the same, wherever they were written.
+func (e *Entry) Digest() [sha256.Size]byte { return e.digest }
+
+// Open unpacks the document, and gives the place where it was written.
+func (e *Entry) Open() (Document, verdict.Place) {
+	var node *yamldoc.Node
+	var at verdict.Place
+	switch {
+	case e.table != nil:
+		test := e.table.Test
+		test.Cases = slices.Clone(test.Cases)
+		return test, verdict.Place{Position: e.at, Document: e.name}
+	case e.json != nil:
+		node, _ = yamldoc.FromJSON(e.json) // it was marshalled here
+	default:
+		node = e.tree.Thaw()
+		at = verdict.InFile(e.at.File, node)
+	}
+	at.Document = e.name
+	return decode(node, label{e.kind, e.name, e.Scope()}, true, &yamldoc.Decoder{Problems: new(verdict.Problems), Advise: advise}), at
+}
+
+func (e *Entry) identity() identity {
+	id := e.label.identity()
+	if e.kind == KindTest && e.name == "" {
+		id.user = string(e.digest[:])
+	}
+	return id
+}
+
+// weight stands for the work of compiling the document.
+func (e *Entry) weight() int { return e.tree.Size() + len(e.json) }
+
+// share is the document's part in a revision, which is their sum.
+func (e *Entry) share() verdict.Revision {
+	if e.kind == KindTest {
+		return 0
+	}
+	return verdict.Revision(binary.BigEndian.Uint32(e.digest[:]))
+}
+
+// mayReplace keeps someone who is confined to a scope from replacing a limit that
+// someone else set for that scope.
+func (e *Entry) mayReplace(old *Entry) bool {
+	return e.fences == nil || e.kind == KindPreferences || e.kind == KindDeployment ||
+		slices.EqualFunc(e.fences, old.fences, func(a, b fence) bool { return reflect.DeepEqual(a.scope, b.scope) })
+}
+
+// opened is an entry with its document, ready to compile.
+type opened struct {
+	*Entry
+	document Document
+	at       verdict.Place
+}
+
+func (e *Entry) opened() opened {
+	document, at := e.Open()
+	return opened{e, document, at}
+}
+
+// Entries yields the set's documents: the deployment, then the policies, the agents,
+// the preferences and the tests.
+func (s *Set) Entries() iter.Seq[*Entry] {
+	s = s.orEmpty()
+	return func(yield func(*Entry) bool) {
+		for _, shelf := range s.shelves {
+			for _, e := range shelf.entries.All() {
+				if e != nil && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Entries lists the documents that apply to the view's subject: its policies, monitors
+// too, its agent, and its preferences in the order that they count in.
+func (v View) Entries() (entries []*Entry) {
+	now := v.current()
+	add := func(shelf, number int) { entries = append(entries, *now.set.shelves[shelf].entries.At(number)) }
+	for _, layer := range now.selection.Layers() {
+		for rest := layer.Enforced | layer.Monitor; rest != 0; rest &= rest - 1 {
+			add(policyShelf, verdict.Lowest(layer.Bank, rest))
+		}
+	}
+	if agency := now.selection.Agency; agency != nil {
+		if agency.HasAgent() {
+			add(agentShelf, agency.Agent)
+		}
+		for _, number := range agency.Preferences {
+			add(preferenceShelf, number)
+		}
+	}
+	return entries
+}

@@ -1,0 +1,101 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/bylaw/bylaw/internal/yamldoc"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// YAML returns documents as one file, which loads as the same documents.
+func YAML(documents ...Document) ([]byte, error) {
+	trees := make([]*yamldoc.Node, len(documents))
+	for i, document := range documents {
+		data, err := json.Marshal(document)
+		if err == nil {
+			trees[i], err = yamldoc.FromJSON(data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return yamldoc.Write(trees)
+}
+
+// MarshalJSON gives the document with its kind and format version.
+func (p Policy) MarshalJSON() ([]byte, error) {
+	type fields Policy
+	return marshal(KindPolicy, fields(p))
+}
+
+// MarshalJSON gives the document with its kind and format version.
+func (a Agent) MarshalJSON() ([]byte, error) {
+	type fields Agent
+	return marshal(KindAgent, fields(a))
+}
+
+// MarshalJSON gives the document with its kind and format version.
+func (p Preferences) MarshalJSON() ([]byte, error) {
+	type fields Preferences
+	return marshal(KindPreferences, fields(p))
+}
+
+// MarshalJSON gives the document with its kind and format version.
+func (d Deployment) MarshalJSON() ([]byte, error) {
+	type fields Deployment
+	return marshal(KindDeployment, fields(d))
+}
+
+// MarshalJSON gives the document with its kind and format version.
+func (t Test) MarshalJSON() ([]byte, error) {
+	type fields Test
+	return marshal(KindTest, fields(t))
+}
+
+var marshalOptions = json.JoinOptions(
+	json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.WithMarshalers(json.MarshalToFunc(marshalRules)),
+)
+
+func marshal[Fields any](kind Kind, fields Fields) ([]byte, error) {
+	return json.Marshal(&struct {
+		Kind    Kind   `json:"kind"`
+		Version int    `json:"version"`
+		Fields  Fields `json:",embed"`
+	}{kind, 1, fields}, marshalOptions)
+}
+
+// marshalRules writes a rule that only names tools as those names, as people do.
+func marshalRules(out *jsontext.Encoder, rules []tools.Rule) error {
+	err := out.WriteToken(jsontext.BeginArray)
+	for i := 0; i < len(rules) && err == nil; i++ {
+		if !onlyNames(rules[i]) {
+			err = json.MarshalEncode(out, &rules[i])
+			continue
+		}
+		for j := 0; j < len(rules[i].Tools) && err == nil; j++ {
+			err = out.WriteToken(jsontext.String(rules[i].Tools[j]))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return out.WriteToken(jsontext.EndArray)
+}
+
+func onlyNames(rule tools.Rule) bool {
+	names := rule.Tools
+	rule.Tools = nil
+	return len(names) > 0 && reflect.ValueOf(&rule).Elem().IsZero()
+}
+
+type digest = [sha256.Size]byte
+
+func digestOf(d Document) (digest, []byte) {
+	// Only a test's arguments from Go can fail to marshal, and tests are kept as they are.
+	data, _ := d.MarshalJSON()
+	return sha256.Sum256(data), data
+}
