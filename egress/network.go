@@ -109,8 +109,9 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 	return n
 }
 
+var modes = []string{string(Closed), string(Public), string(Open)}
+
 func parseMode(written Mode, at verdict.Place, problems *verdict.Problems) Mode {
-	modes := []string{string(Closed), string(Public), string(Open)}
 	i := text.Word(string(written), modes)
 	if i < 0 {
 		problems.Add(at, "unknown mode %s%s", text.Quote(string(written)), text.Suggest(string(written), modes))

@@ -1,0 +1,96 @@
+# One set with every key that the loader reads, for the tests to change value by value.
+$schema: .bylaw.schema.json
+kind: policy
+version: 1
+name: company
+description: All of a policy.
+scope: {tenant: [acme], project: [support], agent: [helpdesk], user: [ada], group: [staff]}
+mode: enforce
+inherit: true
+tools:
+  default: ask
+  allow:
+    - mcp:github
+    - {tool: [builtin:bash], command: [go test], except: [go test -exec], arg: [line], env: [CGO_ENABLED], exact: false}
+  ask:
+    - tool: mcp:stripe/create_refund
+      when: args.amount > 500
+      approval: {approvers: [group:finance], count: 2, self: true, expires: 12h}
+  deny:
+    - {tool: builtin:read, path: [.env], reason: It holds secrets.}
+    - {tool: builtin:fetch, host: [example.org]}
+  approval: {approvers: [bob]}
+egress: {allowed_hosts: [example.com], denied_hosts: [example.org]}
+code: {enabled: true, max_seconds: 30, memory_mb: 256, network: false}
+routing:
+  provider_types: [local]
+  regions: [eu]
+  configurations: [llama]
+  by_data:
+    financial: {provider_types: [local], regions: [local], configurations: [llama]}
+run: {level: guarded}
+---
+kind: agent
+name: helpdesk
+description: All of an agent.
+scope: {tenant: acme}
+certified: [guarded]
+bindings: [mcp:github]
+capabilities:
+  - notes
+  - id: web
+    tools:
+      - wipe
+      - {name: search, recommended_policy: allow, requires_confirmation: false}
+    network: {mode: allowlist, hosts: [example.com]}
+---
+kind: preferences
+name: ada
+description: All of some preferences.
+scope: {agent: helpdesk, user: ada}
+tools: {allow: [capability:web/wipe]}
+network:
+  web: {access: allow, allow: [example.net], deny: [example.com]}
+---
+kind: deployment
+name: production
+description: All of a deployment.
+tenants: [acme]
+catalog:
+  github: {url: "https://mcp.example.com"}
+servers:
+  github: {catalog: github, url: "https://mcp.example.com", detached: false, tenant: acme, tools: [get_me]}
+connectors: [mail]
+banned_urls: [example.org]
+network:
+  denied_cidrs: [10.20.0.0/16]
+  allow: [{host: localhost}]
+  workflow: {mode: closed, allow: [{cidr: 203.0.113.10/32, ports: [443]}]}
+  cycle: {mode: open}
+  default: {mode: public}
+code: {max_seconds: 60, memory_mb: 512}
+models:
+  - {id: llama, provider_type: local, region: local, tenant: acme}
+---
+kind: test
+name: table
+description: All of a table.
+subject: {tenant: acme, project: support, agent: helpdesk, user: ada, groups: [staff], via: [planner], capability: web, run: chat}
+cases:
+  - name: a call
+    subject: {tenant: acme}
+    tool: mcp:github/get_me
+    args: {page: 1}
+    context: {risk: low}
+    cwd: /app
+    root: /app
+    home: /home/ada
+    call_id: first
+    approval: ap_2222222222222222
+    expect: {effect: allow, code: no_policy, policy: company, rule: mcp:github, source: here, message: why, monitored: [trial]}
+  - {bind: mcp:github, expect: allow}
+  - {url: "https://example.com", addresses: [203.0.113.10], expect: allow}
+  - {host: example.com, expect: allow}
+  - {code: {seconds: 5, memory_mb: 64}, expect: {limits: {seconds: 5, memory_mb: 64, network: false}}}
+  - {model: llama, data: [financial], expect: allow}
+  - {start: {attempt: 1}, expect: {level: guarded, next: retry, unenforced: [builtin:read]}}
