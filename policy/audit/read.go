@@ -1,0 +1,152 @@
+package audit
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+const (
+	// maxLine is the longest line that is read. A [Log] writes none as long.
+	maxLine = 4 << 20
+	// maxForeign is how many lines are tried before a file counts as no log.
+	maxForeign = 100
+)
+
+// LineError is a line of a log that cannot be read.
+type LineError struct {
+	File   string
+	Line   int64
+	Reason string
+}
+
+func (e *LineError) Error() string {
+	return fmt.Sprintf("%s:%d: %s", text.Visible(e.File), e.Line, e.Reason)
+}
+
+// Read adds a log to the counts. The name is for messages.
+//
+// A line that is torn or damaged is skipped, counted in [Summary.Skipped] and
+// given to skipped, which may be nil. A line in a newer format ends the reading
+// with a [*LineError], and so does input that is no log.
+func (u *Usage) Read(name string, log io.Reader, skipped func(*LineError)) error {
+	decoded := transform.NewReader(bufio.NewReaderSize(log, 64<<10), unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	if u.lines == nil {
+		u.lines = bufio.NewReaderSize(nil, maxLine)
+	}
+	u.lines.Reset(decoded)
+	r := reader{usage: u, name: name, skipped: skipped}
+	for {
+		line, err := u.lines.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			line, err = nil, r.passLongLine()
+		}
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
+			return err
+		}
+		if err := r.read(line, ended); err != nil {
+			return err
+		}
+		r.number++
+		if !r.isLog && len(r.held) > 0 && (ended || len(r.held) >= maxForeign) {
+			return r.noLog()
+		}
+		if ended {
+			return nil
+		}
+	}
+}
+
+// reader is the state of one [Usage.Read].
+type reader struct {
+	usage   *Usage
+	name    string
+	skipped func(*LineError)
+
+	number int64 // of the lines before this one
+	// isLog is set by the first line that begins as a record. Until then, complaints are held.
+	isLog bool
+	held  []*LineError
+
+	scanner scanner
+	record  record
+}
+
+func (r *reader) read(line []byte, last bool) error {
+	// Joining files leaves a byte order mark at the start of a line.
+	if line = bytes.TrimPrefix(bytes.TrimSpace(line), []byte("\ufeff")); len(line) == 0 {
+		return nil
+	}
+	whole := r.record.parse(&r.scanner, line)
+	if !whole && r.record.version <= Version {
+		whole = r.salvage(line, last)
+	}
+	if r.record.version > Version {
+		return r.at(fmt.Sprintf("the log has format version %d, and this release reads up to %d; upgrade bylaw", r.record.version, Version))
+	}
+	if whole {
+		r.recognise()
+		r.usage.count(&r.record)
+	}
+	return nil
+}
+
+// salvage complains of a line, and reads the record at its end if there is one: a
+// writer that has the file open cannot know that another has left a line torn.
+func (r *reader) salvage(line []byte, last bool) (found bool) {
+	start := bytes.LastIndex(line, []byte(lineStart))
+	if start == 0 || last && bytes.HasPrefix([]byte(lineStart), line) {
+		r.recognise()
+	}
+	switch {
+	case start > 0 && r.record.parse(&r.scanner, line[start:]):
+		r.skip("skipped what comes before the line's last record")
+		return true
+	case last:
+		r.skip("skipped a torn last line")
+	default:
+		r.skip("skipped a line that is not a whole record")
+	}
+	return false
+}
+
+func (r *reader) passLongLine() error {
+	r.skip(fmt.Sprintf("skipped a line longer than the limit of %d MiB", maxLine>>20))
+	for parts := 0; r.isLog || parts < maxForeign; parts++ {
+		if _, err := r.usage.lines.ReadSlice('\n'); !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+	return r.noLog()
+}
+
+func (r *reader) at(reason string) *LineError { return &LineError{r.name, r.number + 1, reason} }
+
+func (r *reader) noLog() error {
+	return &LineError{r.name, r.held[0].Line, `this is not a decision log, whose lines are JSON objects with "log_version"; unpack it first if it is compressed`}
+}
+
+func (r *reader) skip(reason string) {
+	if r.held = append(r.held, r.at(reason)); r.isLog {
+		r.recognise()
+	}
+}
+
+// recognise takes the input for a log, and passes on the complaints so far.
+func (r *reader) recognise() {
+	for _, complaint := range r.held {
+		if r.usage.summary.Skipped++; r.skipped != nil {
+			r.skipped(complaint)
+		}
+	}
+	r.isLog, r.held = true, r.held[:0]
+}

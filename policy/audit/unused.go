@@ -1,0 +1,106 @@
+package audit
+
+import "github.com/bylaw/bylaw/policy/verdict"
+
+// inventory is the rules of a set's policies, each marked once it has decided.
+// Lines play no part: they move, even within one revision.
+type inventory struct {
+	rules []*written
+	// undecided holds rules by what a log says of them, and then by their policy's
+	// tenant, if it has one. Those that share a key are marked together.
+	undecided map[string][]*written
+	// conditions gives the text of a digest, or nothing where it has several.
+	conditions map[Rule]string
+	key        []byte
+}
+
+type written struct {
+	Rule
+	decided bool
+}
+
+// anyAsk is the digest under which every rule that asks is filed a second time.
+const anyAsk = "ask"
+
+// add lists a rule whose lines will have a digest, for the tenants of its policy.
+func (x *inventory) add(effect verdict.Effect, rule Rule, digest string, tenants []string) {
+	w := &written{Rule: rule}
+	x.rules = append(x.rules, w)
+	if x.file(w, digest, tenants); effect == verdict.Ask {
+		x.file(w, anyAsk, tenants)
+	}
+	if digest != "" {
+		logged := Rule{Policy: rule.Policy, Key: rule.Key, Condition: digest}
+		if other, taken := x.conditions[logged]; taken && other != rule.Condition {
+			rule.Condition = ""
+		}
+		x.conditions[logged] = rule.Condition
+	}
+}
+
+func (x *inventory) file(w *written, digest string, tenants []string) {
+	under := func(key []byte) { x.undecided[string(key)] = append(x.undecided[string(key)], w) }
+	x.key = appendKey(x.key[:0], w.Policy, w.Key, w.Entry, digest)
+	if len(tenants) == 0 {
+		under(x.key)
+	}
+	for _, tenant := range tenants {
+		under(appendKey(x.key, tenant))
+	}
+}
+
+func (x *inventory) markAll(r *record) {
+	// A broker's own answer names the rule that asked, and no longer its condition.
+	if !r.byBroker() && (len(r.approval) == 0 || r.effect == verdict.Ask) {
+		x.mark(&r.ruling, r.tenant)
+	}
+	for i := range r.monitored {
+		x.mark(&r.monitored[i], r.tenant)
+	}
+}
+
+// markAsker marks the rule behind an approval whose ask has not been seen.
+func (x *inventory) markAsker(r *record) {
+	by := r.ruling
+	by.condition = []byte(anyAsk)
+	x.mark(&by, r.tenant)
+}
+
+func (x *inventory) mark(by *ruling, tenant []byte) {
+	if len(by.rule) == 0 || len(by.setBy) > 0 {
+		return
+	}
+	x.key = appendKey(x.key[:0], by.policy, by.rule, by.entry, by.condition)
+	x.settle(x.key)
+	x.key = appendKey(x.key, tenant)
+	x.settle(x.key)
+}
+
+func (x *inventory) settle(key []byte) {
+	if rules := x.undecided[string(key)]; rules != nil {
+		for _, rule := range rules {
+			rule.decided = true
+		}
+		delete(x.undecided, string(key))
+	}
+}
+
+func (x *inventory) unused() []Rule {
+	unused := []Rule{}
+	for _, rule := range x.rules {
+		if !rule.decided {
+			unused = append(unused, rule.Rule)
+		}
+	}
+	return unused
+}
+
+// describe replaces the digests that stand for one condition of the set.
+func (x *inventory) describe(rows []Row) {
+	for i := range rows {
+		row := &rows[i]
+		if condition := x.conditions[Rule{Policy: row.Policy, Key: row.Key, Condition: row.Condition}]; condition != "" {
+			row.Condition = condition
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package audit
+
+import (
+	"bufio"
+	"hash/maphash"
+
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Usage adds up logs, in memory that does not grow with them. It is not safe for
+// concurrent use.
+type Usage struct {
+	summary Summary
+
+	tools, hosts, models, others table
+	agents, rules, monitored     table
+
+	written *inventory // nil without a set
+	// asks and olderAsks hold the calls with an approval, by the hash of its id.
+	asks, olderAsks map[uint64]ask
+	lines           *bufio.Reader
+}
+
+// ask is a call that has been counted, and whose id may come again.
+type ask struct {
+	rule  *Counts
+	ended bool
+}
+
+// NewUsage returns empty counts. With a set, which may be nil, the summary also
+// lists the rules of its policies that never decided.
+func NewUsage(set *policy.Set) *Usage { return &Usage{written: newInventory(set)} }
+
+// Summary returns the counts of the logs read so far.
+func (u *Usage) Summary() Summary {
+	s := u.summary
+	s.Tools, s.Hosts, s.Models, s.Others = u.tools.sorted(), u.hosts.sorted(), u.models.sorted(), u.others.sorted()
+	s.Agents, s.Rules, s.Monitored = u.agents.sorted(), u.rules.sorted(), u.monitored.sorted()
+	a := &s.Approvals
+	a.Approved, a.Refused = s.Total.Approved, s.Total.Refused
+	a.Open = a.Asked - a.Approved - a.Refused - a.Expired - a.Untracked
+	if u.written != nil {
+		s.Unused = u.written.unused()
+		u.written.describe(s.Rules.Rows)
+		u.written.describe(s.Monitored.Rows)
+	}
+	return s
+}
+
+func (u *Usage) count(r *record) {
+	s := &u.summary
+	if s.Decisions++; s.Decisions == 1 || r.time.Before(s.From) {
+		s.From = r.time
+	}
+	if r.time.After(s.To) {
+		s.To = r.time
+	}
+	if u.written != nil {
+		u.written.markAll(r)
+	}
+	if len(r.approval) > 0 && (r.effect == verdict.Ask || r.endsApproval() || r.is(verdict.ApprovalUnavailable)) {
+		u.countApproval(r)
+		return
+	}
+	if r.effect == verdict.Ask && string(r.question) == "tool" {
+		s.Approvals.Asked++
+		s.Approvals.Untracked++
+	}
+	u.countCall(r, r.effect)
+}
+
+// endsApproval reports whether a line with an id tells how its request ended.
+func (r *record) endsApproval() bool {
+	return r.effect == verdict.Allow || r.is(verdict.ApprovalDenied) || r.is(verdict.ApprovalExpired)
+}
+
+var idSeed = maphash.MakeSeed()
+
+// countApproval counts a call at the first line with its id, even one that only ends
+// it: the ask may be in a log that comes later, or in none.
+func (u *Usage) countApproval(r *record) {
+	id := maphash.Bytes(idSeed, r.approval)
+	call, known := u.asks[id]
+	if !known {
+		call, known = u.olderAsks[id]
+		u.makeRoomForAsk()
+	}
+	if !known {
+		u.summary.Approvals.Asked++
+		call.rule = u.countCall(r, verdict.Ask)
+		if u.written != nil && r.effect != verdict.Ask {
+			u.written.markAsker(r)
+		}
+	}
+	if !call.ended && r.endsApproval() {
+		call.ended = true
+		u.countEnd(r, call.rule)
+	}
+	u.asks[id] = call
+}
+
+func (u *Usage) makeRoomForAsk() {
+	if len(u.asks) == MaxApprovals {
+		u.summary.Approvals.Inexact = len(u.olderAsks) > 0
+		clear(u.olderAsks)
+		u.asks, u.olderAsks = u.olderAsks, u.asks
+	}
+	if u.asks == nil {
+		u.asks = map[uint64]ask{}
+	}
+}
+
+func (u *Usage) countEnd(r *record, rule *Counts) {
+	if r.is(verdict.ApprovalExpired) {
+		u.summary.Approvals.Expired++
+		return
+	}
+	for _, c := range [...]*Counts{&u.summary.Total, u.target(r), u.agents.byName(r.agent), rule} {
+		if r.effect == verdict.Allow {
+			c.Approved++
+		} else {
+			c.Refused++
+		}
+	}
+}
+
+// countCall returns the counts of the rule that it credited.
+func (u *Usage) countCall(r *record, effect verdict.Effect) (rule *Counts) {
+	strictest := verdict.Allow
+	for i := range r.monitored {
+		trial := &r.monitored[i]
+		strictest = min(strictest, trial.effect)
+		u.rules.byRule(trial, nil).addTrial(trial.effect)
+		u.monitored.byRule(trial, u.monitoredName(r)).addTrial(trial.effect)
+	}
+	for _, c := range [...]*Counts{&u.summary.Total, u.target(r), u.agents.byName(r.agent)} {
+		c.addCall(effect)
+		c.addTrial(strictest)
+	}
+	if len(r.rule) == 0 || effect == verdict.Deny && r.byBroker() {
+		rule = u.rules.byRule(&ruling{}, r.code)
+	} else {
+		rule = u.rules.byRule(&r.ruling, nil)
+	}
+	rule.addCall(effect)
+	return rule
+}
+
+// byBroker reports whether a refusal is the broker's own, whatever rule it names.
+func (r *record) byBroker() bool {
+	return r.is(verdict.ApprovalUsed) || r.is(verdict.ApprovalMismatch) || r.is(verdict.ApprovalUnknown) ||
+		r.is(verdict.ApprovalUnavailable) || r.is(verdict.InvalidRequest)
+}
+
+// monitoredName is the target as its own table spells it, or else the question.
+func (u *Usage) monitoredName(r *record) []byte {
+	switch {
+	case len(r.target) == 0:
+		return r.question
+	case string(r.question) == "model":
+		return r.target
+	}
+	return u.monitored.fold(r.target)
+}
+
+func (u *Usage) target(r *record) *Counts {
+	switch string(r.question) {
+	case "tool":
+		return u.tools.byFoldedName(r.target)
+	case "url", "host":
+		return u.hosts.byFoldedName(r.target)
+	case "model":
+		return u.models.byName(r.target)
+	}
+	return u.others.byName(r.question)
+}
+
+func (c *Counts) addCall(effect verdict.Effect) {
+	switch c.Calls++; effect {
+	case verdict.Allow:
+		c.Allowed++
+	case verdict.Ask:
+		c.Asked++
+	default:
+		c.Denied++
+	}
+}
+
+func (c *Counts) addTrial(effect verdict.Effect) {
+	switch effect {
+	case verdict.Ask:
+		c.WouldAsk++
+	case verdict.Deny:
+		c.WouldDeny++
+	}
+}
