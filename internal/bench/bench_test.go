@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -31,10 +32,25 @@ func Benchmark(b *testing.B) {
 func TestEnginesGiveTheSameAnswers(t *testing.T) {
 	n := realNames(t)
 	for _, size := range sizes {
-		toolWork, hostWork := n.toolWorkload(size), n.hostWorkload(size)
-		agree(t, toolWork.engines(), toolWork.queries, 3)
-		agree(t, hostWork.engines(), hostWork.queries, 2)
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			if t.Parallel(); testing.Short() && size > 1_000 {
+				t.Skip("the peers take long to load this many rules")
+			}
+			toolWork, hostWork := n.toolWorkload(size), n.hostWorkload(size)
+			agree(t, toolWork.engines(), toolWork.queries, 3)
+			agree(t, hostWork.engines(), hostWork.queries, 2)
+		})
 	}
+}
+
+func TestOtherShapesGiveTheSameAnswers(t *testing.T) {
+	n := realNames(t)
+	engines, queries := n.longTools()
+	agree(t, engines, queries, 3)
+	engines, queries = n.longHosts()
+	agree(t, engines, queries, 2)
+	engines, queries = literals()
+	agree(t, engines, queries, 2)
 }
 
 func agree(t *testing.T, engines []engine, queries []string, effects int) {

@@ -51,6 +51,7 @@ func (n *names) comparisons() (all []comparison) {
 		comparison{"load/100000-hosts", func() []contender { return load(n.hostWorkload(100_000).yaml()) }},
 		comparison{"json/1000", n.jsonRequests},
 	)
+	all = slices.Concat(all, n.command(), n.shapes(), n.underLoad())
 	return slices.Concat(all, n.conditions(), approvals(), n.network(), n.alone())
 }
 
@@ -86,17 +87,21 @@ func forAmongTenants() []contender {
 	for i := range tenants {
 		lookup[fmt.Sprint("tenant-", i)] = verdict.Ask
 	}
-	random, asked := rand.New(rand.NewPCG(4, 4)), make([]string, queryCount)
-	for i := range asked {
-		asked[i] = fmt.Sprint("tenant-", random.IntN(tenants))
-	}
 	return race([]engine{
 		{"bylaw", func(tenant string) verdict.Effect {
 			KeptView = set.For(policy.Subject{Tenant: tenant, Project: "web", Agent: "coder", User: "ada"})
 			return verdict.Allow
 		}},
 		{"one map lookup", func(tenant string) verdict.Effect { return lookup[tenant] }},
-	}, asked)
+	}, someTenants(tenants))
+}
+
+func someTenants(count int) []string {
+	random, asked := rand.New(rand.NewPCG(4, 4)), make([]string, queryCount)
+	for i := range asked {
+		asked[i] = fmt.Sprint("tenant-", random.IntN(count))
+	}
+	return asked
 }
 
 func load(text []byte) []contender {
@@ -132,13 +137,18 @@ func liveBytes() int64 {
 	return int64(stats.HeapAlloc)
 }
 
+func (w *toolWorkload) requestLines() (lines [][]byte) {
+	const form = `{"subject":{"tenant":"acme","project":"web","agent":"coder","user":"ada"},"tool":%q,"args":{"owner":"acme","repo":"site","page":2}}`
+	for _, name := range w.queries {
+		lines = append(lines, fmt.Appendf(nil, form, name))
+	}
+	return lines
+}
+
 // jsonRequests is a line of the stream: read, decided and written.
 func (n *names) jsonRequests() []contender {
 	w := n.toolWorkload(1_000)
-	set, lines := mustLoad(w.yaml()), make([][]byte, queryCount)
-	for i, name := range w.queries {
-		lines[i] = fmt.Appendf(nil, `{"subject":{"tenant":"acme","project":"web","agent":"coder","user":"ada"},"tool":%q,"args":{"owner":"acme","repo":"site","page":2}}`, name)
-	}
+	set, lines := mustLoad(w.yaml()), w.requestLines()
 	return []contender{
 		{"bylaw", func(b *testing.B) {
 			var out []byte

@@ -130,9 +130,5 @@ func (n *names) overrides() []contender {
 		yaml = fmt.Appendf(yaml, "---\n{kind: preferences, scope: {agent: coder, user: %s}, tools: {allow: [builtin:set_schedule], deny: [%q]}}\n",
 			user, w.queries[i%queryCount])
 	}
-	with := mustLoad(yaml).For(subject)
-	return race([]engine{
-		{"bylaw", func(name string) verdict.Effect { return with.DecideTool(tools.Call{Name: name}).Effect }},
-		{"with none", w.engines()[0].decide},
-	}, w.queries)
+	return race([]engine{calling("bylaw", mustLoad(yaml).For(subject)), {"with none", w.bylaw().decide}}, w.queries)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
+	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
 )
@@ -40,13 +41,22 @@ func (w *toolWorkload) lower() *toolWorkload {
 }
 
 func (w *toolWorkload) engines() []engine {
-	view := mustLoad(w.yaml()).For(subject)
+	lower := w.lower()
 	return []engine{
-		{"bylaw", func(name string) verdict.Effect { return view.DecideTool(tools.Call{Name: name}).Effect }},
-		{"cel-go", folded(w.lower().byCEL())},
-		{"maps", folded(w.lower().byMaps)},
+		w.bylaw(),
+		{"cel-go", folded(lower.byCEL())},
+		{"Cedar", folded(lower.byCedar())},
+		{"Casbin", folded(lower.byCasbin())},
+		{"OPA", folded(lower.byOPA())},
+		{"maps", folded(lower.byMaps)},
 		{"bare maps", w.byMaps},
 	}
+}
+
+func (w *toolWorkload) bylaw() engine { return calling("bylaw", mustLoad(w.yaml()).For(subject)) }
+
+func calling(name string, view policy.View) engine {
+	return engine{name, func(tool string) verdict.Effect { return view.DecideTool(tools.Call{Name: tool}).Effect }}
 }
 
 func (w *toolWorkload) byMaps(name string) verdict.Effect {
@@ -69,6 +79,13 @@ func (w *toolWorkload) byMaps(name string) verdict.Effect {
 
 // weights lets CEL find the strictest effect by adding, with no function call.
 var weights = [...]types.Int{verdict.Allow: 0, verdict.Ask: 1, verdict.Deny: stacked + 1}
+
+func allowIf(allowed bool) verdict.Effect {
+	if allowed {
+		return verdict.Allow
+	}
+	return verdict.Deny
+}
 
 func (w *toolWorkload) byCEL() func(string) verdict.Effect {
 	var tables []cel.EnvOption
@@ -93,13 +110,21 @@ func (w *toolWorkload) byCEL() func(string) verdict.Effect {
 }
 
 func (w *hostWorkload) engines() []engine {
-	view := mustLoad(w.yaml()).For(subject)
 	return []engine{
-		{"bylaw", func(host string) verdict.Effect { return view.DecideHost(host).Effect }},
+		w.bylaw(),
 		{"cel-go", folded(w.byCEL())},
+		{"Cedar", folded(w.byCedar())},
+		{"Casbin", folded(w.byCasbin())},
+		{"OPA", folded(w.byOPA())},
 		{"maps", folded(w.byMaps)},
 		{"bare maps", w.byMaps},
 	}
+}
+
+func (w *hostWorkload) bylaw() engine { return reaching(mustLoad(w.yaml()).For(subject)) }
+
+func reaching(view policy.View) engine {
+	return engine{"bylaw", func(host string) verdict.Effect { return view.DecideHost(host).Effect }}
 }
 
 func (w *hostWorkload) byMaps(host string) verdict.Effect {
@@ -124,7 +149,8 @@ func parent(host string) string {
 	return domain
 }
 
-// byCEL is handed the host's parent domains, split in Go, to spare it a loop.
+// byCEL, like each engine, is handed the host's two nearest domains, split in Go.
+// That spares it a loop, and is all that these queries need.
 func (w *hostWorkload) byCEL() func(string) verdict.Effect {
 	var tables []cel.EnvOption
 	var terms []string
@@ -132,17 +158,14 @@ func (w *hostWorkload) byCEL() func(string) verdict.Effect {
 	for i, p := range w.policies {
 		tables = append(tables, celTable(fmt.Sprint("allowed", i), p.allowed, listed),
 			celTable(fmt.Sprint("domains", i), p.domains, listed), celTable(fmt.Sprint("denied", i), p.denied, listed))
-		terms = append(terms, fmt.Sprintf("!(a in denied%[1]d) && (a in allowed%[1]d || b in domains%[1]d || c in domains%[1]d || d in domains%[1]d)", i))
+		terms = append(terms, fmt.Sprintf("!(a in denied%[1]d) && (a in allowed%[1]d || b in domains%[1]d || c in domains%[1]d)", i))
 	}
 	program, in := celProgram(strings.Join(terms, " && "), tables), &inputs{}
 	return func(host string) verdict.Effect {
 		for i := range in {
 			in[i], host = types.String(host), parent(host)
 		}
-		if in.eval(program) == types.True {
-			return verdict.Allow
-		}
-		return verdict.Deny
+		return allowIf(in.eval(program) == types.True)
 	}
 }
 
@@ -156,7 +179,7 @@ func celTable[V any](name string, rules map[string]V, convert func(V) ref.Val) c
 }
 
 func celProgram(expression string, options []cel.EnvOption) cel.Program {
-	for _, name := range []string{"a", "b", "c", "d"} {
+	for _, name := range []string{"a", "b", "c"} {
 		options = append(options, cel.Variable(name, cel.StringType))
 	}
 	env := must(cel.NewEnv(options...))
@@ -164,8 +187,8 @@ func celProgram(expression string, options []cel.EnvOption) cel.Program {
 	return must(env.Program(must(ast, issues.Err()), cel.EvalOptions(cel.OptOptimize)))
 }
 
-// inputs is the variables a to d, as an activation that needs no map.
-type inputs [4]ref.Val
+// inputs is the variables a to c, as an activation that needs no map.
+type inputs [3]ref.Val
 
 func (in *inputs) ResolveName(name string) (any, bool) { return in[name[0]-'a'], true }
 func (in *inputs) Parent() cel.Activation              { return nil }

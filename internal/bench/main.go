@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -12,7 +13,11 @@ import (
 )
 
 // Each contender runs this many times, in turn with the others, and its median counts.
-const rounds = 15
+const rounds = 9
+
+// A contender reports these metrics to give a figure other than its mean time, and to
+// say that its work was done in another process, where allocations are not counted.
+const figure, processes = "ns/op", "processes/op"
 
 func main() {
 	testing.Init()
@@ -39,7 +44,7 @@ func row(c comparison) string {
 	for range rounds {
 		for i, contender := range contenders {
 			result := testing.Benchmark(contender.run)
-			times[i] = append(times[i], float64(result.T.Nanoseconds())/float64(result.N))
+			times[i] = append(times[i], cmp.Or(result.Extra[figure], float64(result.T.Nanoseconds())/float64(result.N)))
 			if i == 0 {
 				ours = result
 			}
@@ -54,7 +59,11 @@ func row(c comparison) string {
 	if kept, ok := ours.Extra["MB-kept"]; ok {
 		took += fmt.Sprintf(", keeps %.1f MB", kept)
 	}
-	return fmt.Sprintf("| %s | %s | %d | %s |", c.name, took, ours.AllocsPerOp(), strings.Join(beside, ", "))
+	allocations := fmt.Sprint(ours.AllocsPerOp())
+	if ours.Extra[processes] > 0 {
+		allocations = ""
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s |", c.name, took, allocations, strings.Join(beside, ", "))
 }
 
 func duration(ns float64) string {
