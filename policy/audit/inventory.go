@@ -32,18 +32,18 @@ type lister struct {
 	policy *policy.Policy
 }
 
-func (l lister) rule(effect verdict.Effect, rule Rule, digest string, at verdict.Place) {
+func (l lister) rule(effect verdict.Effect, rule Rule, at verdict.Place) {
 	// A monitor policy is logged only where it is stricter, so its allows never show.
 	if l.policy.Mode != policy.Monitor || effect != verdict.Allow {
 		rule.Policy, rule.Source = l.policy.Name, at.Position.String()
-		l.add(effect, rule, digest, l.policy.Scope.Tenant)
+		l.add(effect, rule, l.policy.Scope.Tenant)
 	}
 }
 
 // setting adds a key of the policy if it is set. Its effect is the strictest that it gives.
 func (l lister) setting(set bool, effect verdict.Effect, at verdict.Place, path ...string) {
 	if set {
-		l.rule(effect, Rule{Key: strings.Join(path, ".")}, "", at.Key(path[len(path)-1]))
+		l.rule(effect, Rule{Key: strings.Join(path, ".")}, at.Key(path[len(path)-1]))
 	}
 }
 
@@ -81,7 +81,7 @@ func (l lister) list(at verdict.Place) {
 func (l lister) hosts(effect verdict.Effect, key string, entries []string, section verdict.Place) {
 	at := section.Key(key)
 	for i, entry := range entries {
-		l.rule(effect, Rule{Key: "egress." + key, Entry: strings.TrimSpace(entry)}, "", at.Index(i))
+		l.rule(effect, Rule{Key: "egress." + key, Entry: strings.TrimSpace(entry)}, at.Index(i))
 	}
 }
 
@@ -102,7 +102,7 @@ func (l lister) tools(effect verdict.Effect, rules []tools.Rule, list verdict.Pl
 		conditions := conditionsOf(effect, &rules[i])
 		for j, name := range rules[i].Tools {
 			for _, c := range conditions {
-				l.rule(effect, Rule{Key: strings.TrimSpace(name), Condition: c.text}, c.digest, namesAt.Index(j))
+				l.rule(effect, Rule{Key: strings.TrimSpace(name), Condition: c.digest, ConditionText: c.text}, namesAt.Index(j))
 			}
 		}
 	}

@@ -101,9 +101,10 @@ type Rule struct {
 	Key string `json:"rule,omitempty"`
 	// Entry is the item of a list of hosts.
 	Entry string `json:"entry,omitempty"`
-	// Condition is a conditional rule's condition where the set has the rule, and
-	// otherwise the digest in the log.
-	Condition string `json:"condition,omitempty"`
+	// Condition is a conditional rule's digest, as in the log. ConditionText spells
+	// it out, where the set has the rule.
+	Condition     string `json:"condition,omitempty"`
+	ConditionText string `json:"condition_text,omitempty"`
 	// Source is where the rule is written. In a [Row], it is where it was when first logged.
 	Source string `json:"source,omitempty"`
 }

@@ -55,7 +55,8 @@ func (t *table) byRule(r *ruling, name []byte) *Counts {
 	return t.add(t.key, func(string) Row {
 		keep := func(s []byte) string { return string(clip(s)) }
 		return Row{Name: keep(name), Rule: Rule{
-			keep(r.policy), verdict.Author(keep(r.setBy)), keep(r.rule), keep(r.entry), keep(r.condition), keep(r.source),
+			Policy: keep(r.policy), SetBy: verdict.Author(keep(r.setBy)), Key: keep(r.rule),
+			Entry: keep(r.entry), Condition: keep(r.condition), Source: keep(r.source),
 		}}
 	})
 }

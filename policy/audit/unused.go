@@ -22,20 +22,23 @@ type written struct {
 // anyAsk is the digest under which every rule that asks is filed a second time.
 const anyAsk = "ask"
 
-// add lists a rule whose lines will have a digest, for the tenants of its policy.
-func (x *inventory) add(effect verdict.Effect, rule Rule, digest string, tenants []string) {
+// add lists a rule for the tenants of its policy.
+func (x *inventory) add(effect verdict.Effect, rule Rule, tenants []string) {
 	w := &written{Rule: rule}
 	x.rules = append(x.rules, w)
-	if x.file(w, digest, tenants); effect == verdict.Ask {
+	if x.file(w, rule.Condition, tenants); effect == verdict.Ask {
 		x.file(w, anyAsk, tenants)
 	}
-	if digest != "" {
-		logged := Rule{Policy: rule.Policy, Key: rule.Key, Condition: digest}
-		if other, taken := x.conditions[logged]; taken && other != rule.Condition {
-			rule.Condition = ""
+	if rule.Condition != "" {
+		if other, taken := x.conditions[rule.logged()]; taken && other != rule.ConditionText {
+			rule.ConditionText = ""
 		}
-		x.conditions[logged] = rule.Condition
+		x.conditions[rule.logged()] = rule.ConditionText
 	}
+}
+
+func (r *Rule) logged() Rule {
+	return Rule{Policy: r.Policy, SetBy: r.SetBy, Key: r.Key, Condition: r.Condition}
 }
 
 func (x *inventory) file(w *written, digest string, tenants []string) {
@@ -95,12 +98,9 @@ func (x *inventory) unused() []Rule {
 	return unused
 }
 
-// describe replaces the digests that stand for one condition of the set.
+// describe spells out the digests that stand for one condition of the set.
 func (x *inventory) describe(rows []Row) {
 	for i := range rows {
-		row := &rows[i]
-		if condition := x.conditions[Rule{Policy: row.Policy, Key: row.Key, Condition: row.Condition}]; condition != "" {
-			row.Condition = condition
-		}
+		rows[i].ConditionText = x.conditions[rows[i].logged()]
 	}
 }

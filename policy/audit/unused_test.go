@@ -15,7 +15,7 @@ func unused(t *testing.T, set *policy.Set, logs ...string) (rules []string) {
 	t.Helper()
 	summary, _ := sum(t, set, logs...)
 	for _, r := range summary.Unused {
-		rules = append(rules, strings.Join(strings.Fields(r.Policy+" "+r.Key+" "+r.Entry+" "+r.Condition), " "))
+		rules = append(rules, strings.Join(strings.Fields(r.Policy+" "+r.Key+" "+r.Entry+" "+r.ConditionText), " "))
 	}
 	return rules
 }

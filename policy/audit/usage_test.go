@@ -61,7 +61,7 @@ tools:
 	require.Equal(t, approvals, summary.Approvals)
 	require.Equal(t, total, summary.Total)
 	require.Equal(t, []audit.Row{{Name: "function:pay", Counts: total}}, summary.Tools.Rows)
-	require.Equal(t, "when args.amount > 5", summary.Rules.Rows[0].Condition)
+	require.Equal(t, "when args.amount > 5", summary.Rules.Rows[0].ConditionText)
 	require.Equal(t, audit.Counts{Calls: 4, Asked: 4, Approved: 1, Refused: 1}, summary.Rules.Rows[0].Counts)
 	require.Equal(t, audit.Row{Name: "approval_used", Counts: audit.Counts{Calls: 1, Denied: 1}}, summary.Rules.Rows[1])
 	require.Equal(t, []string{`a function:pay path "/etc" when has(args.path)`}, unused(t, set, lines...))
