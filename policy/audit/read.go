@@ -86,37 +86,44 @@ func (r *reader) read(line []byte, last bool) error {
 	if line = bytes.TrimPrefix(bytes.TrimSpace(line), []byte("\ufeff")); len(line) == 0 {
 		return nil
 	}
-	whole := r.record.parse(&r.scanner, line)
-	if !whole && r.record.version <= Version {
-		whole = r.salvage(line, last)
+	flaw := r.record.parse(&r.scanner, line)
+	if flaw != notJSON || r.record.version > Version {
+		return r.take(line, flaw, last)
 	}
-	if r.record.version > Version {
-		return r.at(fmt.Sprintf("the log has format version %d, and this release reads up to %d; upgrade bylaw", r.record.version, Version))
-	}
-	if whole {
-		r.recognise()
-		r.usage.count(&r.record)
+	// A writer that has the file open cannot know that another has left a line torn,
+	// so whole records may follow on the same line.
+	for len(line) > 0 && (r.isLog || len(r.held) < maxForeign) {
+		end := len(line)
+		if next := bytes.Index(line[1:], []byte(lineStart)); next >= 0 {
+			end = next + 1
+		}
+		part := bytes.TrimSpace(line[:end])
+		line = line[end:]
+		if err := r.take(part, r.record.parse(&r.scanner, part), last && len(line) == 0); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// salvage complains of a line, and reads the record at its end if there is one: a
-// writer that has the file open cannot know that another has left a line torn.
-func (r *reader) salvage(line []byte, last bool) (found bool) {
-	start := bytes.LastIndex(line, []byte(lineStart))
-	if start == 0 || last && bytes.HasPrefix([]byte(lineStart), line) {
+// take counts the record that was just parsed from a line, or complains of it.
+func (r *reader) take(line []byte, flaw string, last bool) error {
+	switch version := r.record.version; {
+	case version > Version:
+		return r.at(fmt.Sprintf("the log has format version %d, and this release reads up to %d; upgrade bylaw", version, Version))
+	case flaw == "":
+		r.recognise()
+		r.usage.count(&r.record)
+		return nil
+	case version > 0, bytes.HasPrefix(line, []byte(lineStart)), last && r.number == 0 && bytes.HasPrefix([]byte(lineStart), line):
 		r.recognise()
 	}
-	switch {
-	case start > 0 && r.record.parse(&r.scanner, line[start:]):
-		r.skip("skipped what comes before the line's last record")
-		return true
-	case last:
+	if last && flaw == notJSON {
 		r.skip("skipped a torn last line")
-	default:
-		r.skip("skipped a line that is not a whole record")
+	} else {
+		r.skip("skipped a line that " + flaw)
 	}
-	return false
+	return nil
 }
 
 func (r *reader) passLongLine() error {

@@ -24,8 +24,8 @@ func TestALineTornAnywhereIsReportedAndSkipped(t *testing.T) {
 		torn := richLine[:cut]
 		for log, complaint := range map[string]string{
 			plainLine + torn:        "log:2: skipped a torn last line",
-			torn + "\n" + plainLine: "log:1: skipped a line that is not a whole record",
-			torn + plainLine:        "log:1: skipped what comes before the line's last record",
+			torn + "\n" + plainLine: "log:1: skipped a line that is torn, or is not a record in JSON",
+			torn + plainLine:        "log:1: skipped a line that is torn, or is not a record in JSON",
 		} {
 			summary, complaints := sum(t, nil, log)
 			require.Equal(t, []string{complaint}, complaints, log)
@@ -38,15 +38,20 @@ func TestALineTornAnywhereIsReportedAndSkipped(t *testing.T) {
 }
 
 func TestADamagedLineIsSkipped(t *testing.T) {
-	for _, bad := range []string{
-		"text\n", "null\n", "[]\n", `{"effect":"allow"}` + "\n", strings.Repeat("x", 9<<20) + "\n",
-		lineWith(`"effect":"maybe"`), lineWith(`"effect":"deny","target":7`), lineWith(`"effect":"deny","monitored":[{}]`),
-		lineWith(`"effect":"deny","other":[1,}`), lineWith(`"effect":"deny","time":"noon"`), lineWith(`"effect":"deny"}`),
+	for bad, cause := range map[string]string{
+		"text\n": "JSON", "[]\n": "JSON", "null\n": "log_version", `{"effect":"allow"}` + "\n": "log_version",
+		strings.Repeat("x", 9<<20) + "\n":            "limit of 4 MiB",
+		lineWith(`"effect":"maybe"`):                 "effect",
+		lineWith(`"effect":"deny","time":"noon"`):    "time",
+		lineWith(`"effect":"deny","target":7`):       "JSON",
+		lineWith(`"effect":"deny","monitored":[{}]`): "JSON",
+		lineWith(`"effect":"deny","other":[1,}`):     "JSON",
+		lineWith(`"effect":"deny"}`):                 "JSON",
 	} {
 		summary, complaints := sum(t, nil, plainLine+bad+plainLine+"{")
 		require.Equal(t, audit.Counts{Calls: 2, Allowed: 2}, summary.Total)
 		require.Len(t, complaints, 2)
-		require.Contains(t, complaints[0], "log:2: skipped")
+		require.Regexp(t, "^log:2: skipped .*"+cause, complaints[0])
 		require.Contains(t, complaints[1], "log:4: skipped")
 	}
 }
@@ -65,6 +70,9 @@ func TestOtherSpellingsGiveTheSameSummary(t *testing.T) {
 		"\ufeff" + richLine + "\ufeff" + richLine,
 		strings.ReplaceAll("\n"+richLine+"\n"+richLine, "\n", "\r\n"),
 		richLine + strings.TrimSpace(richLine),
+		strings.TrimSpace(richLine) + richLine,
+		strings.ReplaceAll(richLine+richLine, "\n", "\r"),
+		strings.Replace(richLine, ":1,", ":1.0,", 1) + strings.Replace(richLine, ":1,", `:"1",`, 1),
 		richLine + strings.ReplaceAll(string(sorted), "\n", " "),
 		richLine + strings.ReplaceAll(richLine, "b", `\u0062`),
 	} {

@@ -33,9 +33,11 @@ type ruling struct {
 	source                 []byte
 }
 
-// parse reads a line, and reports whether it is a whole record. The version is
-// set even where it is not.
-func (r *record) parse(s *scanner, line []byte) bool {
+const notJSON = "is torn, or is not a record in JSON"
+
+// parse reads a line, and says what keeps it from being a record, if anything does.
+// The version is set even then.
+func (r *record) parse(s *scanner, line []byte) (flaw string) {
 	*r = record{monitored: r.monitored[:0]}
 	s.reset(line)
 	var when []byte
@@ -59,7 +61,17 @@ func (r *record) parse(s *scanner, line []byte) bool {
 			r.parseMember(s, key)
 		}
 	}
-	return !s.failed && s.at == len(line) && r.version > 0 && r.hasEffect && r.time.UnmarshalText(when) == nil
+	switch {
+	case s.failed || s.at < len(line):
+		return notJSON
+	case r.version <= 0:
+		return `has no whole number as its "log_version"`
+	case !r.hasEffect:
+		return `has no "effect" of allow, ask or deny`
+	case r.time.UnmarshalText(when) != nil:
+		return `has no "time" in the form 2006-01-02T15:04:05Z`
+	}
+	return ""
 }
 
 func (r *record) parseSubject(s *scanner) {

@@ -2,6 +2,8 @@ package audit
 
 import (
 	"bytes"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -101,17 +103,14 @@ func (s *scanner) skip() {
 	}
 }
 
-// whole returns a number, or 0 for any other value.
-func (s *scanner) whole() (n int) {
-	for s.take(' ') {
+// whole returns a whole number, or 0 for any other value.
+func (s *scanner) whole() int {
+	if rest := s.line[s.at:]; len(rest) > 1 && rest[0]-'0' <= 9 && rest[1] == ',' {
+		s.at++
+		return int(rest[0] - '0')
 	}
-	start := s.at
-	for ; s.at < len(s.line) && s.line[s.at]-'0' <= 9 && n < 1e8; s.at++ {
-		n = n*10 + int(s.line[s.at]-'0')
-	}
-	if s.at == start {
-		s.value()
-	}
+	// Tools that pass a log on may write 1 as 1.0 or as "1".
+	n, _ := strconv.Atoi(strings.TrimSuffix(strings.Trim(string(s.value()), `"`), ".0"))
 	return n
 }
 
