@@ -39,7 +39,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out),
 		approvalsCommand(out), proxyCommand(), networkPolicyCommand(out))
-	root.AddCommand(schemaCommand(out))
+	root.AddCommand(initCommand(out), schemaCommand(out))
 	root.AddCommand(usageCommand(out, diagnostics))
 	root.SetArgs(args)
 	root.SetIn(stdin)

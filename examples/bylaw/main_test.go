@@ -38,7 +38,9 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"bylaw": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"bylaw": main, "listing-server": listingServer})
+}
 
 func TestTheStreamAnswersBeforeItWaits(t *testing.T) {
 	requests, send := io.Pipe()

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// draft is a first policy for one server's tools.
+type draft struct {
+	server string
+	tools  []*mcp.Tool
+}
+
+var notInAName = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// newDraft keeps the tools that a rule can name, and warns of the others.
+func newDraft(server string, listed listing, warn func(string)) draft {
+	ownName := strings.Trim(fmt.Sprintf("%.64s", notInAName.ReplaceAllString(fold.Lower(listed.name), "-")), "-")
+	d := draft{server: cmp.Or(server, ownName, "server")}
+	seen := map[string]string{}
+	for _, tool := range listed.tools {
+		switch first, repeated := seen[fold.Lower(tool.Name)]; {
+		case !spellable(d.server, tool.Name):
+			warn(fmt.Sprintf("the tool %s is left out, since no rule can spell its name; a call to it is never allowed without asking", text.Quote(tool.Name)))
+		case !repeated:
+			seen[fold.Lower(tool.Name)], d.tools = tool.Name, append(d.tools, tool)
+		case first != tool.Name:
+			warn(fmt.Sprintf("the rule for %s also decides %s, since names compare without case", text.Quote(first), text.Quote(tool.Name)))
+		}
+	}
+	slices.SortFunc(d.tools, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	return d
+}
+
+// spellable reports whether a tool's own name, written as a rule, decides a call to it.
+func spellable(server, tool string) bool {
+	name := "mcp:" + server + "/" + tool
+	index, err := tools.Compile(tools.Deployment{}, &tools.Rules{Ask: tools.Named(name)})
+	return err == nil && index.Decide(tools.Call{Name: name}).Effect == verdict.Ask
+}
+
+// nameable reports whether a rule can name a server.
+func nameable(server string) bool { return !strings.Contains(server, "/") && spellable(server, "tool") }
+
+const (
+	draftHeader = "# yaml-language-server: $schema=" + schemaFile + "\n#\n"
+
+	draftPolicy = draftHeader + `# Each of the server's tools waits for a person. Move those that you trust under
+# allow, and those that must never run under deny. The comment above a tool is
+# the server's own claim, which nothing has checked.
+name: %[1]s
+
+tools:
+  default: ask    # also for any tool that the server adds later
+  # allow:
+  ask:
+%[2]s  deny:
+    - skill       # a skill cannot wait, so allow those you trust by name
+    # A rule may look at the arguments:
+    # - {tool: %[3]s, when: 'has(args.force) && args.force', reason: Nothing is forced.}
+
+# Hosts, code and models take the sections egress, code and routing.
+`
+
+	draftTests = draftHeader + `# The answer that each tool should get. When you move a tool in the policy,
+# change its case; "bylaw test" runs them.
+kind: test
+cases:
+%s  - {name: a tool that the server adds later, tool: %s, expect: ask}
+`
+
+	draftDeployment = draftHeader + `# The tools that the server listed. It limits nothing: "bylaw tools" shows their
+# effects, and "bylaw check" warns of a rule that names none of them.
+kind: deployment
+servers:
+  %s:
+    tools:
+%s`
+)
+
+func (d draft) files() []newFile {
+	var rules, cases, inventory strings.Builder
+	for _, tool := range d.tools {
+		if claim := claims(tool); claim != "" {
+			fmt.Fprintf(&rules, "    # %s\n", claim)
+		}
+		fmt.Fprintf(&rules, "    - %s\n", d.name(tool.Name))
+		fmt.Fprintf(&cases, "  - {tool: %s, expect: ask}\n", d.name(tool.Name))
+		fmt.Fprintf(&inventory, "      - %s\n", scalar(tool.Name))
+	}
+	server := scalar(d.server)
+	return []newFile{
+		{"policy.yaml", fmt.Sprintf(draftPolicy, server, &rules, d.name("*")), "every tool asks"},
+		{"tests.yaml", fmt.Sprintf(draftTests, &cases, d.name("added_later")), "what each should get"},
+		{"deployment.yaml", fmt.Sprintf(draftDeployment, server, &inventory), fmt.Sprintf("the tools of mcp:%s, %d in all", text.Visible(d.server), len(d.tools))},
+	}
+}
+
+func (d draft) name(tool string) string { return scalar("mcp:" + d.server + "/" + tool) }
+
+var plainScalar = regexp.MustCompile(`^[A-Za-z]([\w.:/-]*\w)?$`)
+
+// scalar writes one line of YAML that reads back as s. YAML has each of Go's escapes.
+func scalar(s string) string {
+	if plainScalar.MatchString(s) && !strings.EqualFold(s, "null") {
+		return s
+	}
+	return text.Visible(strconv.Quote(s))
+}
+
+// claims gives a tool's first sentence and hints, as one line of a comment. The quotes
+// keep an editor from taking it for a setting.
+func claims(tool *mcp.Tool) string {
+	var parts []string
+	if sentence, _, _ := strings.Cut(strings.Join(strings.Fields(tool.Description), " "), ". "); sentence != "" {
+		parts = append(parts, text.Visible(text.Quote(sentence)))
+	}
+	switch hints := tool.Annotations; {
+	case hints == nil:
+	case hints.DestructiveHint != nil && *hints.DestructiveHint:
+		parts = append(parts, "(says it is destructive)")
+	case hints.ReadOnlyHint:
+		parts = append(parts, "(says it only reads)")
+	}
+	return strings.Join(parts, " ")
+}
