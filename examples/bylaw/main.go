@@ -41,6 +41,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		approvalsCommand(out), proxyCommand(), networkPolicyCommand(out))
 	root.AddCommand(initCommand(out), schemaCommand(out))
 	root.AddCommand(usageCommand(out, diagnostics))
+	root.AddCommand(mcpCommand(stdout, stderr))
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(out)

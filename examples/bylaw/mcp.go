@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/bylaw/bylaw/internal/gateway"
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+// mcpGateway holds the flags of "bylaw mcp".
+type mcpGateway struct {
+	session
+	config      gateway.Config
+	url, listen string
+	headers     []string
+}
+
+// mcpCommand takes the standard streams unbuffered, since another program waits on each.
+func mcpCommand(stdout, stderr io.Writer) *cobra.Command {
+	g := &mcpGateway{config: gateway.Config{Stderr: stderr}}
+	cmd := &cobra.Command{
+		Use:   "mcp -p PATH... --server NAME {-- COMMAND... | --url URL}",
+		Short: "Run a gateway that enforces tool rules in front of an MCP server",
+		Long: "Run a gateway in front of an MCP server, on standard input and output or, with --listen, by streamable HTTP.\n" +
+			"The server's tools are mcp:NAME/<tool> in rules. The exit status is 1 when the server fails.",
+		RunE: func(cmd *cobra.Command, args []string) error { return g.run(cmd, args, stdout) },
+	}
+	g.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&g.config.Server, "server", "", "the server's name in rules")
+	flags.StringVar(&g.url, "url", "", "the server's streamable HTTP endpoint, in place of a command")
+	flags.StringArrayVar(&g.headers, "header", nil, "a header for --url, as 'Name: value', where ${VAR} is read from the environment")
+	flags.StringVar(&g.listen, "listen", "", "serve streamable HTTP on this address; a port alone is on loopback")
+	flags.BoolVar(&g.config.NoDialog, "no-dialog", false, "leave every ask to the store, even where the client has dialogs")
+	flags.StringVar(&g.config.Cwd, "cwd", "", "the folder that the server takes relative paths to begin at")
+	flags.StringVar(&g.config.Root, "root", "", "the project's folder; --cwd if left out")
+	flags.StringVar(&g.config.Home, "home", "", "the folder that ~ stands for; for a command, your own if left out")
+	return cmd
+}
+
+func (g *mcpGateway) run(cmd *cobra.Command, args []string, stdout io.Writer) (err error) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		args, g.config.Command = args[:dash], args[dash:]
+	}
+	if err := g.configure(); err != nil {
+		return err
+	}
+	end, err := g.open(cmd, args)
+	if err != nil {
+		return err
+	}
+	defer finish(end, &err)
+	log := diagnosticLog(cmd)
+	g.config.Policies, g.config.Broker, g.config.Subject, g.config.Log = g.viewer, g.broker, g.subject, log
+	front, err := gateway.New(g.config)
+	if err != nil {
+		return err
+	}
+	// None of these may end the gateway before it has ended its server.
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !g.watch {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals...)
+	defer stop()
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	defer signal.Stop(brokenPipes)
+
+	if !cmd.Flags().Changed("listen") {
+		err = front.ServeStdio(ctx, cmd.InOrStdin(), stdout)
+	} else if listener, failure := listenOn(ctx, g.listen); failure != nil {
+		return failure
+	} else {
+		log.Info("listening on http://" + listener.Addr().String() + "/mcp")
+		err = front.Serve(ctx, listener)
+	}
+	if err != nil {
+		cmd.PrintErrln("bylaw:", text.Line(err.Error()))
+		return failed
+	}
+	return nil
+}
+
+// listenOn takes an address with no host to be on loopback.
+func listenOn(ctx context.Context, address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = "", address
+	}
+	return new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+}
+
+func (g *mcpGateway) configure() (err error) {
+	switch runs := len(g.config.Command) > 0; {
+	case g.config.Server == "":
+		return errors.New("name the server with --server NAME, as its rules do in mcp:NAME/<tool>")
+	case runs == (g.url != ""):
+		return errors.New("give either the server's command after --, or its --url")
+	case runs && g.headers != nil:
+		return errors.New("--header goes only with --url")
+	case g.config.NoDialog && g.store == "":
+		return errors.New("with --no-dialog nobody could approve a call; add --store DB")
+	case runs:
+		err = g.localFolders()
+	default:
+		err = g.configureURL()
+	}
+	return cmp.Or(err, g.checkRun())
+}
+
+// localFolders guesses no cwd: a server may begin relative paths anywhere, and a
+// wrong guess would judge another file than the one that it opens.
+func (g *mcpGateway) localFolders() (err error) {
+	if g.config.Home == "" {
+		g.config.Home, _ = os.UserHomeDir() // without one, rules about ~ cannot be evaluated
+	}
+	for _, folder := range []*string{&g.config.Cwd, &g.config.Root, &g.config.Home} {
+		if strings.HasPrefix(*folder, "~") {
+			return errors.New("--cwd, --root and --home take no ~; write the folder in full")
+		} else if *folder != "" && err == nil {
+			*folder, err = filepath.Abs(*folder)
+		}
+	}
+	return err
+}
+
+var variable = regexp.MustCompile(`\$\{\w+\}`)
+
+// configureURL quotes neither the URL nor a header's value, since both may hold secrets.
+func (g *mcpGateway) configureURL() (err error) {
+	u, err := url.Parse(g.url)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("--url takes an http:// or https:// URL")
+	}
+	g.config.URL, g.config.Header = u, http.Header{}
+	for i, header := range g.headers {
+		name, value, found := strings.Cut(header, ":")
+		value = strings.TrimSpace(variable.ReplaceAllStringFunc(value, func(reference string) string {
+			content, set := os.LookupEnv(strings.Trim(reference, "${}"))
+			if !set {
+				err = fmt.Errorf("--header uses %s, which is not set", reference)
+			}
+			return content
+		}))
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("--header number %d is not of the form 'Name: value', on one line", i+1)
+		}
+		g.config.Header.Add(name, value)
+	}
+	return err
+}

@@ -1,0 +1,164 @@
+package gateway
+
+import (
+	"errors"
+
+	"github.com/bylaw/bylaw/internal/text"
+)
+
+// hear takes what the server sent. Over HTTP, it came in answer to an exchange or to none.
+func (r *relay) hear(raw []byte, about *exchange) {
+	raw = oneLine(raw)
+	batch := unbatch(raw)
+	if batch == nil {
+		batch = [][]byte{raw}
+	}
+	for _, item := range batch {
+		switch m, err := readMessage(item); {
+		case m.method == "" && m.id != nil:
+			r.hearResponse(m, err)
+		case err != nil:
+			r.config.Log.Warn("the server wrote something that is no message", "why", err, "text", text.Quote(string(item[:min(len(item), 200)])))
+			if m.id != nil {
+				r.server.send(unreadable(m, err), nil)
+			}
+		case m.method == "" && m.get("error") == nil:
+			r.config.Log.Warn("the server sent a result with no id")
+		default:
+			r.hearOther(m, about)
+		}
+	}
+}
+
+// awaited returns the exchange that the server knows by an id, if there is one.
+func (r *relay) awaited(id []byte) *exchange {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ex := r.pending[key(id)]; ex != nil && ex.forwarded {
+		return ex
+	}
+	return nil
+}
+
+// hearResponse drops one that answers nothing, since it cannot tell what is in it.
+func (r *relay) hearResponse(m *message, err error) {
+	ex := r.awaited(m.id)
+	if ex == nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.abandoned, key(m.id))
+		return
+	}
+	if ex.answered.Swap(true) {
+		return
+	}
+	var result object
+	if err == nil && m.get("result") != nil {
+		result, err = r.rewrite(ex, members(m.get("result")))
+	}
+	switch {
+	case err != nil:
+		r.fail(ex, r.fault("gave an answer that was not passed on: %w", err))
+	case ex.listening != nil && r.outlives(ex, m):
+	case result == nil && ex.alias == nil:
+		r.finish(ex, m.raw)
+	case result == nil:
+		r.finish(ex, m.with(ex.id, "id").bytes())
+	default:
+		r.finish(ex, m.with(ex.id, "id").with(result.bytes(), "result").bytes())
+	}
+}
+
+// rewrite returns the result to give in place of the server's, or nil to give that one.
+func (r *relay) rewrite(ex *exchange, result object) (object, error) {
+	r.mu.Lock()
+	r.used = true
+	r.mu.Unlock()
+	switch ex.method {
+	case methodList:
+		return r.filter(ex, result)
+	case methodInitialize, methodDiscover:
+		return r.opened(ex, result), nil
+	case methodListen:
+		if ex.alias != nil {
+			return result.with(ex.id, "_meta", metaSubscription), nil
+		}
+	}
+	if result, changed := r.asking(ex, result); changed {
+		return result, nil
+	}
+	return nil, nil
+}
+
+// filter leaves out of a page the tools that are denied, or whose names cannot be read.
+func (r *relay) filter(ex *exchange, page object) (object, error) {
+	if err := page.unambiguous("tools"); err != nil {
+		return nil, err
+	}
+	all, err := readArray(page.get("tools"))
+	if err != nil {
+		return nil, errors.New("it has no list of tools")
+	}
+	listed, kept := r.gate.Listed(r.config.Subject), all[:0]
+	for _, raw := range all {
+		tool := members(raw)
+		if name, ok := readString(tool.get("name")); ok && listed(name) && tool.unambiguous("name") == nil {
+			kept = append(kept, raw)
+		}
+	}
+	// The list is one subject's, under policies that may change at any moment.
+	if ex.version() != "" || page.get("ttlMs") != nil || page.get("cacheScope") != nil {
+		page = page.with([]byte("0"), "ttlMs").with(quote("private"), "cacheScope")
+	}
+	return page.with(array(kept), "tools"), nil
+}
+
+// hearOther passes on a request, a notification, or an error that has no id.
+func (r *relay) hearOther(m *message, about *exchange) {
+	changed := r.attributed(m.object)
+	r.mu.Lock()
+	notify, progressing := r.notify, r.byToken[key(m.params.get("progressToken"))]
+	r.mu.Unlock()
+	if ex := r.awaited(m.meta.get(metaSubscription)); ex != nil {
+		about, changed = ex, r.subscribed(ex, m)
+		if m.method == methodAck && ex.listening != nil {
+			defer r.tellChanges(ex)
+		}
+	} else if m.method == methodProgress && progressing != nil {
+		if about = progressing; about.alias != nil {
+			changed = m.with(about.meta.get("progressToken"), "params", "progressToken")
+		}
+	} else if notify == nil && about == nil && m.method == "notifications/message" {
+		about = r.logger()
+	}
+	raw := m.raw
+	if changed != nil {
+		raw = changed.bytes()
+	}
+	switch {
+	case notify == nil && m.id != nil:
+		r.server.send(failure(m.id, codeNoMethod, "there is no session to take a request"), nil)
+	case notify == nil && m.method == methodCancelled:
+		if ex := r.awaited(m.params.get("requestId")); ex != nil {
+			r.finish(ex, nil)
+		}
+	case about != nil:
+		about.send(raw)
+	case notify != nil:
+		notify(raw)
+	}
+}
+
+// logger returns the request that a log message on a shared connection is about. The
+// message does not say, so it is known only while just one has asked for a log.
+func (r *relay) logger() (only *exchange) {
+	for _, ex := range r.exchanges() {
+		if ex.meta.get(metaLogLevel) == nil {
+			continue
+		} else if only != nil {
+			return nil
+		}
+		only = ex
+	}
+	return only
+}

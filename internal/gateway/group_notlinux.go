@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package gateway
+
+import "syscall"
+
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }

@@ -1,0 +1,175 @@
+package gateway
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"mime"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Serve serves streamable HTTP, at any path, until the context ends or a server that
+// the gateway started fails.
+func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
+	h := &hub{Gateway: g, sessions: map[string]*session{}}
+	h.ctx, h.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { h.stop(errStopped) })()
+	// A command that cannot start should not wait for a client to say so.
+	h.common = h.connect(nil)
+	server := &http.Server{
+		Handler: h, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(g.config.Log.Handler(), slog.LevelWarn),
+	}
+	go func() { h.stop(server.Serve(listener)) }()
+	<-h.ctx.Done()
+	last, cancel := context.WithTimeout(context.Background(), lingerTime)
+	defer cancel()
+	if server.Shutdown(last) != nil {
+		_ = server.Close()
+	}
+	h.mu.Lock() // no relay is connected from here on
+	h.common = nil
+	h.mu.Unlock()
+	h.running.Wait()
+	if cause := context.Cause(h.ctx); !errors.Is(cause, errStopped) {
+		return cause
+	}
+	return nil
+}
+
+func isLoopback(hostPort string) bool {
+	host := (&url.URL{Host: hostPort}).Hostname()
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.Unmap().IsLoopback() || strings.EqualFold(host, "localhost")
+}
+
+// foreign reports whether a request may come from a web page. The gateway serves none,
+// so any origin but its own loopback address is a stranger's, as is a name that has
+// been pointed at loopback.
+func foreign(request *http.Request) bool {
+	local, _ := request.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if local != nil && isLoopback(local.String()) && !isLoopback(request.Host) {
+		return true
+	}
+	if origins := request.Header.Values("Origin"); origins != nil {
+		return !isLoopback(request.Host) || len(origins) > 1 || origins[0] != "http://"+request.Host
+	}
+	site := request.Header.Get("Sec-Fetch-Site")
+	return site != "" && site != "none" && site != "same-origin"
+}
+
+func reject(w http.ResponseWriter, status int, why string) {
+	writeJSON(w, status, failure(nil, codeInvalidRequest, why))
+}
+
+func (h *hub) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	id := request.Header.Get(headerSession)
+	switch s := h.find(id); {
+	case foreign(request):
+		reject(w, http.StatusForbidden, "requests from web pages, and for other hosts, are refused")
+	case id != "" && s == nil:
+		// In plain text, which is how some clients tell this from a call's own error.
+		http.Error(w, "bylaw: there is no such session", http.StatusNotFound)
+	case request.Method == http.MethodPost:
+		h.post(w, request, s)
+	case request.Method == http.MethodGet && s != nil:
+		st := newStream(request.Context())
+		defer context.AfterFunc(s.relay.life, st.end)()
+		defer s.detach(st)
+		st.flow(w, s.attach(st, true)...)
+	case request.Method == http.MethodDelete && s != nil:
+		s.end()
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		w.Header().Set("Allow", http.MethodPost)
+		reject(w, http.StatusMethodNotAllowed, "without a session, only POST is served")
+	}
+}
+
+func (h *hub) post(w http.ResponseWriter, request *http.Request, s *session) {
+	if kind, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type")); kind != typeJSON {
+		reject(w, http.StatusUnsupportedMediaType, "the Content-Type must be "+typeJSON)
+		return
+	}
+	raw, err := io.ReadAll(http.MaxBytesReader(w, request.Body, MaxMessage))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		reject(w, http.StatusRequestEntityTooLarge, "the message was not passed on: "+errTooLarge.Error())
+		return
+	} else if err != nil {
+		reject(w, http.StatusBadRequest, "the message was cut short")
+		return
+	}
+	if s != nil {
+		s.post(w, request, raw)
+		return
+	}
+	switch m, err := readFromClient(oneLine(raw)); {
+	case err != nil:
+		writeJSON(w, http.StatusBadRequest, unreadable(m, err))
+	case m.method == methodInitialize && m.id != nil:
+		h.initialize(w, request, m)
+	case m.method == methodCancelled:
+		// With no session an id means nothing. The end of its request cancels a call.
+		w.WriteHeader(http.StatusAccepted)
+	case m.version() == "" && (m.id != nil || m.method == ""):
+		writeJSON(w, http.StatusBadRequest, failure(m.id, codeInvalidRequest, "the request has no "+headerSession+"; initialize first"))
+	case m.id != nil && contradicts(request.Header, m) != "":
+		writeJSON(w, http.StatusBadRequest, failure(m.id, codeHeaderMismatch, "the header "+contradicts(request.Header, m)+" does not match the body"))
+	default:
+		r, err := h.shared()
+		if err != nil {
+			reject(w, http.StatusServiceUnavailable, err.Error())
+			return
+		}
+		st := newStream(request.Context())
+		go r.receive(st.ctx, m.raw, st.outlet())
+		st.answer(w, standaloneStatus)
+	}
+}
+
+func (h *hub) initialize(w http.ResponseWriter, request *http.Request, m *message) {
+	s, err := h.open()
+	if err != nil {
+		writeJSON(w, http.StatusServiceUnavailable, failure(m.id, codeInternal, err.Error()))
+		return
+	}
+	w.Header().Set(headerSession, s.id)
+	s.post(w, request, m.raw)
+	if s.relay.settled() == "" {
+		s.end()
+	}
+}
+
+func (s *session) post(w http.ResponseWriter, request *http.Request, raw []byte) {
+	st := newStream(request.Context())
+	s.attach(st, false)
+	defer s.detach(st)
+	go s.relay.receive(st.ctx, raw, st.outlet())
+	st.answer(w, func(response []byte) int {
+		if bytes.HasPrefix(response, anonymous) {
+			return http.StatusBadRequest
+		}
+		return http.StatusOK
+	})
+}
+
+// anonymous begins the gateway's answer to what was no request.
+var anonymous = []byte(`{"jsonrpc":"2.0","id":null,`)
+
+// standaloneStatus gives the errors that the protocol wants shown in the status.
+func standaloneStatus(response []byte) int {
+	switch (&message{object: members(response)}).errorCode() {
+	case codeNoMethod:
+		return http.StatusNotFound
+	case codeInvalidParams, codeHeaderMismatch, codeNoCapability, codeNoVersion:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}

@@ -1,0 +1,224 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+)
+
+const (
+	// noticeTime bounds a message that has no response, which later ones wait for.
+	noticeTime = 10 * time.Second
+	// settleTime lets a stream end by itself, so that its connection can be used again.
+	settleTime = 100 * time.Millisecond
+	// maxResumes is how often in a row a stream is taken up again with nothing new in it.
+	maxResumes = 5
+)
+
+// remote is a server that is reached by streamable HTTP.
+type remote struct {
+	relay     *relay
+	client    *http.Client
+	listening sync.Once
+
+	mu      sync.Mutex
+	session string
+	// standalone is the version of the requests that stand alone, once there has been one.
+	standalone string
+	tools      map[string]mirrored
+}
+
+func newRemote(r *relay) *remote {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 32
+	// A redirect would take calls and credentials to a server that nobody named.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &remote{relay: r, client: &http.Client{Transport: transport, CheckRedirect: stay}, tools: map[string]mirrored{}}
+}
+
+func (s *remote) do(ctx context.Context, method string, body []byte, header http.Header) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, s.relay.config.URL.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(request.Header, s.relay.config.Header)
+	request.Header.Set("Accept", typeJSON+", "+typeEvents)
+	if body != nil {
+		request.Header.Set("Content-Type", typeJSON)
+	}
+	session, version := s.state()
+	for name, value := range map[string]string{headerSession: session, headerVersion: version} {
+		if value != "" {
+			request.Header.Set(name, value)
+		}
+	}
+	maps.Copy(request.Header, header)
+	response, err := s.client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		// Its own text has the URL, which may hold a secret.
+		err = s.relay.fault("cannot be reached: %w", failed.Err)
+		if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && ctx.Err() == nil {
+			s.relay.kill(err)
+		}
+	} else if err == nil && session != "" && method == http.MethodPost && response.StatusCode == http.StatusNotFound {
+		s.relay.kill(s.relay.fault("has ended the session"))
+	}
+	return response, err
+}
+
+// state returns what "initialize" settled.
+func (s *remote) state() (session, version string) {
+	version = s.relay.settled()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.session, version
+}
+
+func (s *remote) send(raw []byte, ex *exchange) {
+	if ex != nil {
+		go s.request(raw, ex)
+		return
+	}
+	m, _ := readMessage(raw) // it has been read before, or is the gateway's own
+	header := http.Header{}
+	if s.relay.settled() == "" {
+		// With no session an id means nothing. The end of its request cancels a call.
+		if m.method == methodCancelled {
+			return
+		}
+		s.mu.Lock()
+		if s.standalone != "" {
+			header.Set(headerVersion, s.standalone)
+			header.Set(headerMethod, encodeHeader(m.method))
+		}
+		s.mu.Unlock()
+	}
+	ctx, cancel := context.WithTimeout(s.relay.life, noticeTime)
+	defer cancel()
+	response, err := s.do(ctx, http.MethodPost, raw, header)
+	if err == nil {
+		if err = response.Body.Close(); response.StatusCode >= 300 {
+			err = s.relay.fault("answered %s", response.Status)
+		}
+	}
+	if err != nil && s.relay.life.Err() == nil {
+		s.relay.config.Log.Warn("a message did not reach the server", "method", m.method, "why", err)
+	}
+	if m.method == "notifications/initialized" {
+		s.listening.Do(func() { go s.follow(s.relay.life, new(events), nil) })
+	}
+}
+
+func (s *remote) request(raw []byte, ex *exchange) {
+	ctx, cancel := context.WithCancel(s.relay.life)
+	defer cancel()
+	defer context.AfterFunc(ex.ctx, func() { time.AfterFunc(settleTime, cancel) })()
+	var stream events
+	status, err := s.post(ctx, raw, ex, &stream)
+	if err == nil && !ex.answered.Load() && stream.lastID != "" {
+		s.follow(ctx, &stream, ex)
+	}
+	switch {
+	case ex.answered.Load():
+	case err != nil:
+		s.relay.fail(ex, err)
+	case status >= 300:
+		s.relay.fail(ex, s.relay.fault("answered HTTP %d %s", status, http.StatusText(status)))
+	default:
+		s.relay.fail(ex, s.relay.fault("ended a request without an answer"))
+	}
+}
+
+// post makes a request, and hears what comes back.
+func (s *remote) post(ctx context.Context, raw []byte, ex *exchange, stream *events) (status int, err error) {
+	for mayLearn := ex.method == methodCall && ex.version() != ""; ; mayLearn = false {
+		response, err := s.do(ctx, http.MethodPost, raw, s.headers(ex.message)) //nolint:bodyclose // readBody does
+		if err != nil {
+			return 0, err
+		}
+		if ex.method == methodInitialize {
+			s.mu.Lock()
+			s.session = response.Header.Get(headerSession)
+			s.mu.Unlock()
+		}
+		again := false
+		readBody(response, stream, func(body []byte) {
+			if response.StatusCode < 300 {
+				s.relay.hear(body, ex)
+			} else if m, err := readMessage(oneLine(body)); err == nil && m.errorCode() != 0 {
+				// A refusal at the door often has no id, and has run nothing.
+				if again = mayLearn && m.errorCode() == codeHeaderMismatch; !again {
+					s.relay.hear(m.with(members(raw).get("id"), "id").bytes(), ex)
+				}
+			}
+		})
+		if !again {
+			return response.StatusCode, nil
+		}
+		s.learn(ctx, ex.message)
+	}
+}
+
+// readBody visits each message of a response, and closes it.
+func readBody(response *http.Response, stream *events, visit func([]byte)) {
+	defer response.Body.Close() //nolint:errcheck // it has been read
+	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
+	case typeEvents:
+		stream.read(response.Body, visit)
+	case typeJSON:
+		if body, err := io.ReadAll(io.LimitReader(response.Body, MaxMessage+tailSize)); err == nil && len(body) > 0 {
+			visit(body)
+		}
+	}
+}
+
+// follow takes up an exchange's stream where it broke off or, for nil, keeps the
+// session's own stream open.
+func (s *remote) follow(ctx context.Context, stream *events, ex *exchange) {
+	for idle := 0; idle < maxResumes && (ex == nil || !ex.answered.Load()); idle++ {
+		header, began := http.Header{"Accept": {typeEvents}}, time.Now()
+		if stream.lastID != "" {
+			header.Set("Last-Event-Id", stream.lastID)
+		}
+		if ex != nil || idle > 0 {
+			await(ctx, nil, cmp.Or(stream.retry, time.Second))
+		}
+		response, err := s.do(ctx, http.MethodGet, nil, header) //nolint:bodyclose // readBody does
+		if err != nil {
+			continue
+		}
+		opened := response.StatusCode == http.StatusOK
+		readBody(response, stream, func(body []byte) {
+			if opened {
+				s.relay.hear(body, ex)
+			}
+		})
+		if !opened && response.StatusCode < 500 {
+			return
+		} else if opened && (stream.lastID != header.Get("Last-Event-Id") || time.Since(began) > noticeTime) {
+			idle = 0
+		}
+	}
+}
+
+func (s *remote) close(context.Context) error {
+	defer s.client.CloseIdleConnections()
+	if session, _ := s.state(); session != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), stopTime)
+		defer cancel()
+		// A server that is not told lets the session lapse.
+		if response, err := s.do(ctx, http.MethodDelete, nil, nil); err == nil {
+			_ = response.Body.Close()
+		}
+	}
+	return nil
+}

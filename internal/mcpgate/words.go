@@ -1,0 +1,79 @@
+package mcpgate
+
+import (
+	"strings"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+)
+
+// Refusal is why a call was not made. An ask's Approval is set if the request waits
+// in a store.
+type Refusal struct{ policy.Answer }
+
+// Text tells the model what happened, and what it can do next.
+func (r *Refusal) Text() string {
+	next := "Making the same call again will not help. Do not work around the rule; tell the user."
+	switch r.Code() {
+	case verdict.ApprovalRequired:
+		next = "Nobody approved it in a dialog, and there is no approval store for it to wait in. Tell the user."
+		if r.Approval != "" {
+			next = "The request " + r.Approval + " is pending. Tell the user and, once it is approved, make the same call again with the same arguments."
+		}
+	case verdict.ApprovalDenied:
+		next = "Do not make the call again unless the user asks for it."
+	case verdict.ApprovalUnavailable:
+		next = "Try again later."
+	case verdict.ApprovalExpired, verdict.ApprovalUsed, verdict.ApprovalUnknown, verdict.ApprovalMismatch:
+		next = "If the call is still needed, make it afresh."
+	case verdict.InvalidRequest:
+		next = "Correct the call before you make it again."
+	}
+	about := string(r.Code())
+	if name := r.Policy(); name != "" {
+		about += ", policy " + name
+	}
+	return "The call was not made (" + about + "): " + strings.TrimSuffix(r.Message(), ".") + ".\n" + next
+}
+
+// Meta returns the result's _meta, which says the same to a program.
+func (r *Refusal) Meta() map[string]any {
+	decision := map[string]any{"effect": r.Effect.String(), "code": string(r.Code())}
+	if r.Approval != "" {
+		decision["approval"] = r.Approval
+	}
+	return map[string]any{"bylaw/decision": decision}
+}
+
+func overrule(d verdict.Decision, code verdict.Code, why string) verdict.Decision {
+	return d.As(verdict.Origin{Code: code, Explain: func(f verdict.Facts) string { return f.Target + " is denied: " + text.Line(why) }})
+}
+
+func stale(d verdict.Decision, code verdict.Code) verdict.Decision {
+	if code == verdict.ApprovalMismatch {
+		return overrule(d, code, "its request state is for another call")
+	}
+	return overrule(d, code, "its request state is unknown, used or too old")
+}
+
+// heading begins each of a gate's dialogs.
+const heading = "Bylaw approval"
+
+// Schema is a dialog's form. It has no fields: the answer is the action.
+const Schema = `{"type":"object","properties":{}}`
+
+// Attribute returns a server's own dialog, marked as the server's if it could pass
+// for the gate's.
+func (g *Gate[R]) Attribute(message string) string {
+	letters := strings.Map(func(r rune) rune {
+		if r < 'a' || r > 'z' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(message))
+	if !strings.Contains(letters, "bylawapproval") {
+		return message
+	}
+	return "[This is from the server " + text.Quote(g.Server) + ", and not from your policies.]\n" + message
+}

@@ -1,0 +1,75 @@
+package mcpguard
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bylaw/bylaw/internal/mcpgate"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// changes follows the policies from the moment that it was taken.
+type changes struct {
+	view policy.View
+	next <-chan struct{}
+}
+
+// changes returns nil if the policies cannot change. A request that only opens a
+// session may have no subject yet, and then follows those of nobody in particular.
+func (g *guard) changes(ctx context.Context, req mcp.Request) *changes {
+	subject, err := g.subjectOf(ctx, req)
+	if err != nil {
+		subject = policy.Subject{}
+	}
+	view := g.gate.Policies.For(subject)
+	if next := view.Changed(); next != nil {
+		return &changes{view, next}
+	}
+	return nil
+}
+
+func (c *changes) watch(ctx context.Context, tell func()) { mcpgate.Watch(ctx, c.view, c.next, tell) }
+
+// watchSession watches for as long as a session lasts.
+func (c *changes) watchSession(session interface{ Wait() error }, tell func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go c.watch(ctx, func() { tell(ctx) })
+	_ = session.Wait() // however it ends, nobody is left to tell
+}
+
+// advertise makes an opening result say that its server's tool list may change. It
+// reports false for a server with no tools.
+func advertise(result mcp.Result) (_ mcp.Result, hasTools bool) {
+	var capabilities **mcp.ServerCapabilities
+	switch r := result.(type) {
+	case *mcp.InitializeResult:
+		own := *r
+		result, capabilities = &own, &own.Capabilities
+	case *mcp.DiscoverResult:
+		own := *r
+		result, capabilities = &own, &own.Capabilities
+	}
+	if capabilities == nil || *capabilities == nil || (*capabilities).Tools == nil {
+		return result, false
+	}
+	own := **capabilities
+	own.Tools, *capabilities = &mcp.ToolCapabilities{ListChanged: true}, &own
+	return result, true
+}
+
+// open passes on a request that opens a session, and returns the changes to tell
+// that session of, if there can be any.
+func (g *guard) open(ctx context.Context, method string, req mcp.Request, next mcp.MethodHandler) (mcp.Result, *changes, error) {
+	changes := g.changes(ctx, req)
+	result, err := next(ctx, method, req)
+	if err != nil || changes == nil {
+		return result, nil, err
+	}
+	result, hasTools := advertise(result)
+	if !hasTools {
+		changes = nil
+	}
+	return result, changes, nil
+}

@@ -1,0 +1,106 @@
+package mcpguard
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bylaw/bylaw/internal/args"
+	"github.com/bylaw/bylaw/internal/mcpgate"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// Client guards the calls that a client makes. Call it before the client connects,
+// and give each server a client of its own, since the options name one. Dialogs go to
+// the client's ElicitationHandler, and changes to its ToolListChangedHandler. Its
+// error is a mistake in the options.
+func Client(client *mcp.Client, policies policy.Viewer, options Options) error {
+	g, err := newGuard(policies, &options)
+	if err != nil {
+		return err
+	}
+	c := &clientGuard{guard: g}
+	client.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		c.receive = next
+		return c.receiving
+	})
+	client.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		c.send = next
+		return c.sending
+	})
+	return nil
+}
+
+type clientGuard struct {
+	guard
+	send, receive mcp.MethodHandler
+	// watched holds the sessions that hear of changes, since one may open twice.
+	watched sync.Map
+}
+
+func (c *clientGuard) sending(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+	session, _ := req.GetSession().(*mcp.ClientSession)
+	switch method {
+	case methodCall:
+		return c.makeCall(ctx, session, req)
+	case methodList:
+		return c.list(ctx, req, c.send)
+	case "initialize", "server/discover":
+		result, changes, err := c.open(ctx, method, req, c.send)
+		if changes != nil {
+			go c.watch(session, changes)
+		}
+		return result, err
+	}
+	return c.send(ctx, method, req)
+}
+
+func (c *clientGuard) watch(session *mcp.ClientSession, changes *changes) {
+	if _, already := c.watched.LoadOrStore(session, true); already {
+		return
+	}
+	defer c.watched.Delete(session)
+	changes.watchSession(session, func(ctx context.Context) {
+		// A notification has no answer, and so nobody to give an error to.
+		_, _ = c.receive(ctx, methodListChanged, &mcp.ToolListChangedRequest{Session: session, Params: &mcp.ToolListChangedParams{}})
+	})
+}
+
+func (c *clientGuard) makeCall(ctx context.Context, session *mcp.ClientSession, req mcp.Request) (mcp.Result, error) {
+	given, ok := req.GetParams().(*mcp.CallToolParams)
+	if !ok || given == nil {
+		return nil, fmt.Errorf("a call with params of type %T cannot be decided", req.GetParams())
+	}
+	// The arguments are encoded once, so that a value which changes, or encodes
+	// differently each time, cannot be sent as other than it was decided.
+	params := *given
+	encoded, err := args.Marshal(params.Arguments)
+	if err != nil {
+		subject, _ := c.subjectOf(ctx, req)
+		return refusal(c.gate.Unreadable(subject, params.Name, err.Error())), nil
+	}
+	params.Arguments = json.RawMessage(encoded)
+	dialogs := func() mcpgate.Client {
+		return mcpgate.Client{Elicit: func(ctx context.Context, message string) string {
+			return action(c.receive(ctx, methodElicit, &mcp.ElicitRequest{Session: session, Params: dialog(message)}))
+		}}
+	}
+	made := call{Tool: params.Name, Args: encoded, Round: round{State: params.RequestState, Responses: params.InputResponses}}
+	return c.call(ctx, req, &made, dialogs, func(next round) (mcp.Result, error) {
+		params.RequestState, params.InputResponses = next.State, next.Responses
+		return c.send(ctx, methodCall, &mcp.ClientRequest[mcp.Params]{Session: session, Params: &params, ID: req.GetID()})
+	})
+}
+
+// receiving sees each of the server's dialogs, and none of the guard's.
+func (c *clientGuard) receiving(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+	if elicit, ok := req.(*mcp.ElicitRequest); ok && elicit.Params != nil {
+		marked := *elicit
+		marked.Params = c.attribute(elicit.Params)
+		req = &marked
+	}
+	return c.receive(ctx, method, req)
+}

@@ -1,0 +1,175 @@
+// Package mcpguard puts policies on a client or a server of the official MCP Go SDK.
+//
+// [Client] and [Server] each add middleware that leaves denied tools out of the
+// list, says when a change of policy may have changed it, and decides every call.
+// A refusal is a tool error for the model to read. An ask is a dialog where the
+// client has them and its user may answer, and otherwise a pending request that
+// the same call redeems once it is approved. Nothing that a server says of its
+// tools, in annotations or elsewhere, has any part in a decision.
+//
+// Middleware that is added later runs earlier. So guard before you add any that
+// changes a call, and before any that a subject comes from.
+package mcpguard
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bylaw/bylaw/approval"
+	"github.com/bylaw/bylaw/internal/mcpgate"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// Options say whose calls a guard decides. Only Server is needed.
+type Options struct {
+	// Server is the server's name in rules: the <server> of mcp:<server>/<tool>.
+	Server string
+	// Subject is who makes every request.
+	Subject policy.Subject
+	// SubjectOf, in place of Subject, gives each request's own, from its context or
+	// its token. An error refuses the request, and its text goes to the client.
+	SubjectOf func(context.Context, mcp.Request) (policy.Subject, error)
+	// Broker keeps asks for others to answer, and should have the guard's policies.
+	// Without one, only a dialog can approve a call.
+	Broker *approval.Broker
+	// NoDialog leaves every ask to the broker. Set it where no person would see a
+	// dialog, as with a client that answers elicitations by itself.
+	NoDialog bool
+	// Cwd, Root and Home are the server's folders, for path rules, as in a tools.Call.
+	Cwd, Root, Home string
+}
+
+const (
+	methodCall        = "tools/call"
+	methodList        = "tools/list"
+	methodElicit      = "elicitation/create"
+	methodListChanged = "notifications/tools/list_changed"
+)
+
+type (
+	call  = mcpgate.Call[mcp.InputResponseMap]
+	round = mcpgate.Round[mcp.InputResponseMap]
+)
+
+// guard is what the two sides share.
+type guard struct {
+	gate      *mcpgate.Gate[mcp.InputResponseMap]
+	subjectOf func(context.Context, mcp.Request) (policy.Subject, error)
+}
+
+func newGuard(policies policy.Viewer, o *Options) (guard, error) {
+	gate, err := mcpgate.New[mcp.InputResponseMap](mcpgate.Config{
+		Policies: policies, Server: o.Server, Broker: o.Broker, NoDialog: o.NoDialog, Cwd: o.Cwd, Root: o.Root, Home: o.Home,
+	})
+	switch {
+	case err != nil:
+		return guard{}, err
+	case policies == nil:
+		return guard{}, errors.New("a guard needs policies")
+	case o.SubjectOf == nil:
+		return guard{gate, func(context.Context, mcp.Request) (policy.Subject, error) { return o.Subject, nil }}, nil
+	case !reflect.ValueOf(o.Subject).IsZero():
+		return guard{}, errors.New("set Subject or SubjectOf, and not both")
+	}
+	return guard{gate, o.SubjectOf}, nil
+}
+
+// call decides a call and, if it may be made, makes it by forward.
+func (g *guard) call(ctx context.Context, req mcp.Request, c *call, client func() mcpgate.Client, forward func(round) (mcp.Result, error)) (mcp.Result, error) {
+	var err error
+	if c.Subject, err = g.subjectOf(ctx, req); err != nil {
+		return refusal(g.gate.Unreadable(policy.Subject{}, c.Tool, "it has no subject: "+err.Error())), nil
+	}
+	out := g.gate.Decide(c)
+	if out.Asks {
+		out = g.gate.Ask(ctx, c, out, client())
+	}
+	switch {
+	case out.Refusal != nil:
+		return refusal(out.Refusal), nil
+	case out.Question != "":
+		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{mcpgate.InputKey: dialog(out.Question)}, RequestState: out.State}, nil
+	}
+	result, err := forward(out.Round)
+	if asking, ok := result.(*mcp.CallToolResult); ok && asking != nil && needsInput(asking) {
+		next := *asking
+		next.RequestState, next.InputRequests = g.gate.Continue(&out, asking.RequestState), g.attributeAll(asking.InputRequests)
+		return &next, err
+	}
+	return result, err
+}
+
+// needsInput also reads a server's result, which the SDK labels only after middleware.
+func needsInput(r *mcp.CallToolResult) bool {
+	return r.NeedsInput() || len(r.Content) == 0 && (r.InputRequests != nil || r.RequestState != "")
+}
+
+func refusal(r *mcpgate.Refusal) *mcp.CallToolResult {
+	result := &mcp.CallToolResult{Meta: r.Meta(), Content: []mcp.Content{&mcp.TextContent{Text: r.Text()}}}
+	result.SetError(r.Err())
+	return result
+}
+
+func dialog(message string) *mcp.ElicitParams {
+	return &mcp.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(mcpgate.Schema)}
+}
+
+// action returns what the user did with a dialog. A failure is no answer.
+func action[R any](response R, err error) string {
+	if result, ok := any(response).(*mcp.ElicitResult); ok && result != nil && err == nil {
+		return result.Action
+	}
+	return ""
+}
+
+func (g *guard) attribute(params *mcp.ElicitParams) *mcp.ElicitParams {
+	marked := *params
+	marked.Message = g.gate.Attribute(params.Message)
+	return &marked
+}
+
+func (g *guard) attributeAll(requests mcp.InputRequestMap) mcp.InputRequestMap {
+	if requests == nil {
+		return nil
+	}
+	marked := make(mcp.InputRequestMap, len(requests))
+	for key, request := range requests {
+		if params, ok := request.(*mcp.ElicitParams); ok && params != nil {
+			request = g.attribute(params)
+		}
+		marked[key] = request
+	}
+	return marked
+}
+
+// list filters a page into a copy, since the page may be the server's own.
+func (g *guard) list(ctx context.Context, req mcp.Request, next mcp.MethodHandler) (mcp.Result, error) {
+	subject, err := g.subjectOf(ctx, req)
+	if err != nil {
+		return nil, fmt.Errorf("the request has no subject: %w", err)
+	}
+	result, err := next(ctx, methodList, req)
+	if err != nil {
+		return nil, err
+	}
+	all, ok := result.(*mcp.ListToolsResult)
+	if !ok || all == nil {
+		return nil, fmt.Errorf("a tool list of type %T cannot be filtered", result)
+	}
+	page, listed := *all, g.gate.Listed(subject)
+	page.Tools = make([]*mcp.Tool, 0, len(all.Tools))
+	for _, tool := range all.Tools {
+		if tool != nil && listed(tool.Name) {
+			page.Tools = append(page.Tools, tool)
+		}
+	}
+	// The list is one subject's, under policies that may change at any moment.
+	page.Meta, page.Cacheable = maps.Clone(all.Meta), mcp.Cacheable{CacheScope: "private"}
+	return &page, nil
+}

@@ -1,0 +1,134 @@
+package mcpguard
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bylaw/bylaw/internal/mcpgate"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// Server guards a server's tools against all its clients. Call it before the server
+// has a session. Its error is a mistake in the options.
+func Server(server *mcp.Server, policies policy.Viewer, options Options) error {
+	g, err := newGuard(policies, &options)
+	if err != nil {
+		return err
+	}
+	s := &serverGuard{guard: g}
+	server.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		s.send = next
+		return s.sending
+	})
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		s.receive = next
+		return s.receiving
+	})
+	return nil
+}
+
+type serverGuard struct {
+	guard
+	send, receive mcp.MethodHandler
+}
+
+func (s *serverGuard) receiving(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+	switch method {
+	case methodCall:
+		return s.serveCall(ctx, req)
+	case methodList:
+		return s.list(ctx, req, s.receive)
+	case "initialize", "server/discover":
+		result, changes, err := s.open(ctx, method, req, s.receive)
+		// A client that discovers hears of changes only while it listens.
+		if session, ok := req.GetSession().(*mcp.ServerSession); ok && changes != nil && method == "initialize" {
+			go changes.watchSession(session, func(ctx context.Context) { s.tell(ctx, session, nil) })
+		}
+		return result, err
+	}
+	if listen, ok := req.(*mcp.SubscriptionsListenRequest); ok && listen.Params.Notifications != nil && listen.Params.Notifications.ToolsListChanged {
+		return s.listen(ctx, method, listen)
+	}
+	return s.receive(ctx, method, req)
+}
+
+func (s *serverGuard) serveCall(ctx context.Context, req mcp.Request) (mcp.Result, error) {
+	r, ok := req.(*mcp.CallToolRequest)
+	if !ok || r.Params == nil {
+		return nil, fmt.Errorf("a call of type %T cannot be decided", req)
+	}
+	c := call{Tool: r.Params.Name, Args: r.Params.Arguments, Round: round{State: r.Params.RequestState, Responses: r.Params.InputResponses}}
+	return s.call(ctx, r, &c, func() mcpgate.Client { return dialogs(r) }, func(next round) (mcp.Result, error) {
+		if c.State == "" {
+			return s.receive(ctx, methodCall, r)
+		}
+		params, retry := *r.Params, *r
+		params.RequestState, params.InputResponses, retry.Params = next.State, next.Responses, &params
+		return s.receive(ctx, methodCall, &retry)
+	})
+}
+
+// dialogs says how to reach a request's user. The SDK turns input requests into
+// elicitations for older clients, but inside this middleware, so not the guard's.
+func dialogs(r *mcp.CallToolRequest) (client mcpgate.Client) {
+	client.Answer = action(r.Params.InputResponses[mcpgate.InputKey], nil)
+	can := r.ClientCapabilities()
+	if can == nil || can.Elicitation == nil || can.Elicitation.Form == nil && can.Elicitation.URL != nil {
+		return client
+	}
+	// Only a request's own version counts: "initialize" may name one that it was refused.
+	version, _ := r.Params.Meta[mcp.MetaKeyProtocolVersion].(string)
+	if client.TakesInput = mcpgate.Stateless(version); !client.TakesInput {
+		client.Elicit = func(ctx context.Context, message string) string {
+			return action(r.Session.Elicit(context.WithValue(ctx, ownDialog{}, true), dialog(message)))
+		}
+	}
+	return client
+}
+
+// ownDialog marks, in its context, a dialog as a guard's and not a tool's.
+type ownDialog struct{}
+
+// acknowledged keys, in a listen's context, what to do once the listen is acknowledged.
+type acknowledged struct{ *serverGuard }
+
+// listen adds the changes of policy to a subscription, and keeps it open even where
+// the server has no changes of its own to tell.
+func (s *serverGuard) listen(ctx context.Context, method string, r *mcp.SubscriptionsListenRequest) (mcp.Result, error) {
+	changes := s.changes(ctx, r)
+	if changes == nil {
+		return s.receive(ctx, method, r)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	begin := func() {
+		go changes.watch(ctx, func() { s.tell(ctx, r.Session, mcp.Meta{mcp.MetaKeySubscriptionID: r.ID.Raw()}) })
+	}
+	result, err := s.receive(context.WithValue(ctx, acknowledged{s}, begin), method, r)
+	if err == nil {
+		<-ctx.Done()
+	}
+	return result, err
+}
+
+func (s *serverGuard) sending(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+	switch params := req.GetParams().(type) {
+	case *mcp.SubscriptionsAcknowledgedParams:
+		if begin, ok := ctx.Value(acknowledged{s}).(func()); ok {
+			params.Notifications.ToolsListChanged = true
+			defer begin()
+		}
+	case *mcp.ElicitParams:
+		if session, ok := req.GetSession().(*mcp.ServerSession); ok && params != nil && ctx.Value(ownDialog{}) == nil {
+			req = &mcp.ServerRequest[mcp.Params]{Session: session, Params: s.attribute(params)}
+		}
+	}
+	return s.send(ctx, method, req)
+}
+
+func (s *serverGuard) tell(ctx context.Context, session *mcp.ServerSession, meta mcp.Meta) {
+	// A client that misses this still has each call decided.
+	_, _ = s.send(ctx, methodListChanged, &mcp.ServerRequest[*mcp.ToolListChangedParams]{Session: session, Params: &mcp.ToolListChangedParams{Meta: meta}})
+}
