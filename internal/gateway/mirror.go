@@ -34,8 +34,8 @@ func (s *remote) learn(ctx context.Context, call *message) {
 	params := object{}.with(call.meta.with(nil, "progressToken").bytes(), "_meta")
 	for range maxPages {
 		raw := list.with(params.bytes(), "params").bytes()
-		m, _ := readMessage(raw)                                       // it is the gateway's own
-		response, err := s.do(ctx, http.MethodPost, raw, s.headers(m)) //nolint:bodyclose // readBody does
+		m, _ := readMessage(raw) // it is the gateway's own
+		response, err := s.do(ctx, http.MethodPost, raw, s.headers(m))
 		if err != nil {
 			return
 		}

@@ -141,7 +141,7 @@ func (s *remote) request(raw []byte, ex *exchange) {
 // post makes a request, and hears what comes back.
 func (s *remote) post(ctx context.Context, raw []byte, ex *exchange, stream *events) (status int, err error) {
 	for mayLearn := ex.method == methodCall && ex.version() != ""; ; mayLearn = false {
-		response, err := s.do(ctx, http.MethodPost, raw, s.headers(ex.message)) //nolint:bodyclose // readBody does
+		response, err := s.do(ctx, http.MethodPost, raw, s.headers(ex.message))
 		if err != nil {
 			return 0, err
 		}
@@ -192,7 +192,7 @@ func (s *remote) follow(ctx context.Context, stream *events, ex *exchange) {
 		if ex != nil || idle > 0 {
 			await(ctx, nil, cmp.Or(stream.retry, time.Second))
 		}
-		response, err := s.do(ctx, http.MethodGet, nil, header) //nolint:bodyclose // readBody does
+		response, err := s.do(ctx, http.MethodGet, nil, header)
 		if err != nil {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/bylaw/bylaw/approval"
@@ -109,7 +110,7 @@ func (r *rig) start(serve func(context.Context, *gateway.Gateway) error) {
 		defer close(r.ended)
 		r.ended <- serve(r.t.Context(), g)
 	}()
-	r.t.Cleanup(func() { <-r.ended })
+	r.t.Cleanup(func() { assert.NoError(r.t, <-r.ended) })
 }
 
 func (r *rig) stdio() (client *peer) {

@@ -117,6 +117,7 @@ func TestProgressAndCancellationPassWhileOtherCallsRun(t *testing.T) {
 	})
 }
 
+//nolint:staticcheck // logging, sampling and roots are deprecated, and still in use
 func TestTheRestOfTheProtocolPasses(t *testing.T) {
 	everywhere(t, func(w *world) {
 		logged := make(chan any, 10)

@@ -20,7 +20,7 @@ func ExampleServer() {
 
 	ctx, session := context.Background(), join(mcp.NewClient(&mcp.Implementation{Name: "host"}, nil), server)
 	defer session.Close() //nolint:errcheck // the example is over
-	for tool := range session.Tools(ctx, nil) {
+	for _, tool := range must(session.ListTools(ctx, nil)).Tools {
 		fmt.Println(tool.Name)
 	}
 	refused := must(session.CallTool(ctx, &mcp.CallToolParams{Name: "delete_note"}))

@@ -84,7 +84,7 @@ func newGuard(policies policy.Viewer, o *Options) (guard, error) {
 func (g *guard) call(ctx context.Context, req mcp.Request, c *call, client func() mcpgate.Client, forward func(round) (mcp.Result, error)) (mcp.Result, error) {
 	var err error
 	if c.Subject, err = g.subjectOf(ctx, req); err != nil {
-		return refusal(g.gate.Unreadable(policy.Subject{}, c.Tool, "it has no subject: "+err.Error())), nil
+		return refusal(g.gate.Unreadable(policy.Subject{}, c.Tool, "it has no subject: "+err.Error())), nil //nolint:nilerr // the model is to read it
 	}
 	out := g.gate.Decide(c)
 	if out.Asks {
