@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -25,6 +26,47 @@ func (n *names) underLoad() []comparison {
 			ours := w.bylaw()
 			return []contender{{"bylaw", together(2, ours, w.queries)}, {"one core", together(1, ours, w.queries)}}
 		}},
+		{"live/tool", func() []contender {
+			set := mustLoad(w.yaml())
+			return race([]engine{calling("bylaw", policy.NewLive(set).For(subject)), calling("a fixed set", set.For(subject))}, w.queries)
+		}},
+		{"live/reloading", func() []contender {
+			return w.reloading(func(e engine) func(*testing.B) { return together(2, e, w.queries) })
+		}},
+		{"live/reloading-99.9th", func() []contender {
+			return w.reloading(func(e engine) func(*testing.B) { return tail(e, w.queries) })
+		}},
+	}
+}
+
+// reloading runs a job on a Live view while another goroutine loads the set and puts it in
+// place, over and over. It is beside the same with sets that are dropped, which shows how
+// much is the loader's share of the machine, and beside no loading at all.
+func (w *toolWorkload) reloading(job func(engine) func(*testing.B)) []contender {
+	yaml := w.yaml()
+	live := policy.NewLive(mustLoad(yaml))
+	run := job(calling("bylaw", live.For(subject)))
+	beside := func(load func()) func(*testing.B) {
+		return func(b *testing.B) {
+			var done atomic.Bool
+			var loader sync.WaitGroup
+			loader.Go(func() {
+				for !done.Load() {
+					load()
+				}
+			})
+			run(b)
+			b.StopTimer()
+			done.Store(true)
+			loader.Wait()
+		}
+	}
+	return []contender{
+		{"bylaw", beside(func() {
+			must(0, live.Update(func(*policy.Set) (*policy.Set, error) { return mustLoad(yaml), nil }))
+		})},
+		{"only loading", beside(func() { mustLoad(yaml) })},
+		{"at rest", run},
 	}
 }
 
