@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/bylaw/bylaw/approval"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// guard decides the tools of one server, for one subject.
+type guard struct {
+	policies policy.Viewer
+	broker   *approval.Broker
+	subject  policy.Subject
+	// prefix is "mcp:<server>/".
+	prefix string
+}
+
+// filter hides the tools that no call could use, and mcp-go refuses calls to them.
+// It also hides those that can run as tasks, which may skip the middleware.
+func (g guard) filter(_ context.Context, all []mcp.Tool) []mcp.Tool {
+	view := g.policies.For(g.subject).Quiet() // a listing is no decision to log
+	return slices.DeleteFunc(slices.Clone(all), func(tool mcp.Tool) bool {
+		asTask := tool.Execution != nil && tool.Execution.TaskSupport != mcp.TaskSupportForbidden
+		return asTask || view.Bind(g.prefix+tool.Name).Effect == verdict.Deny
+	})
+}
+
+// middleware decides each call on the bytes that the client sent, and holds an ask
+// until someone answers it.
+func (g guard) middleware(next server.ToolHandlerFunc) server.ToolHandlerFunc {
+	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		call := tools.Call{Name: g.prefix + request.Params.Name, JSON: request.Params.RawArguments}
+		if result := g.broker.Authorize(ctx, approval.Call{Subject: g.subject, Call: call}); !result.Allowed() {
+			// The model reads a tool's error, and can act on it.
+			return mcp.NewToolResultError(result.Message()), nil
+		}
+		return next(ctx, request)
+	}
+}
