@@ -1,57 +1,82 @@
-// Host shows what an agent runtime asks bylaw in the course of one run.
+// Host is a small agent runtime that asks bylaw at every step, from saving an agent
+// to the end of its run. Its model and its approver are scripted, and it reaches
+// only a server of its own.
 //
 //	go run ./examples/host
 package main
 
 import (
-	"fmt"
+	"context"
+	_ "embed"
 	"log"
-	"net/netip"
+	"net/http"
+	"net/http/httptest"
+	"os"
 
+	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/egress/guard"
 	"github.com/bylaw/bylaw/policy"
-	"github.com/bylaw/bylaw/policy/verdict"
-	"github.com/bylaw/bylaw/tools"
+	"github.com/bylaw/bylaw/routing"
 )
 
+//go:embed policy.yaml
+var companyPolicy []byte
+
 func main() {
-	set, err := policy.Load("examples/policies")
-	if err != nil {
+	if err := demonstrate(context.Background(), log.New(os.Stdout, "", 0)); err != nil {
 		log.Fatal(err)
 	}
-	run(set)
 }
 
-func run(set *policy.Set) {
-	view := set.For(policy.Subject{Tenant: "acme", Project: "support", Agent: "helpdesk", User: "ada"})
+func demonstrate(ctx context.Context, out *log.Logger) error {
+	site := httptest.NewServer(shopSite())
+	defer site.Close()
 
-	for _, model := range []string{"claude-london", "claude-ireland"} {
-		if view.DecideModel(model).Allowed() {
-			fmt.Println("model:", model)
-			break
-		}
+	set, err := policy.New(policy.Bytes("policy.yaml", companyPolicy), deployment(site.Listener.Addr().String()))
+	if err != nil {
+		return err
 	}
+	subject := policy.Subject{Tenant: "acme", Agent: "helpdesk", User: "ada", Run: "chat"}
+	finance := &approver{out: out}
+	// With sqlite.Open in place of Memory, an approval survives a restart.
+	finance.broker = approval.New(set, new(approval.Memory), approval.Options{Notifier: finance})
 
-	offered := view.FilterTools([]string{"mcp:github/issue_read", "mcp:github/delete_file", "mcp:stripe/create_refund"})
-	fmt.Println("tools offered:", offered)
-
-	// A model can call a tool that it was not offered, so each call is decided.
-	for _, name := range append(offered, "mcp:github/delete_file") {
-		switch d := view.DecideTool(tools.Call{Name: name, JSON: []byte(`{}`)}); d.Effect {
-		case verdict.Allow:
-			fmt.Println("run:", name)
-		case verdict.Ask:
-			fmt.Println("ask a person:", d.Message())
-		default:
-			fmt.Printf("refuse: %s, by line %d of %s\n", d.Message(), d.Source().Line, d.Policy())
-		}
+	h := &host{
+		out:     out,
+		subject: subject,
+		view:    set.For(subject),
+		broker:  finance.broker,
+		client:  &http.Client{Transport: guard.New(set, guard.Options{Subject: &subject})},
+		model:   scriptedModel{site.URL},
 	}
+	helpdesk := agent{
+		bindings: []string{"function", "builtin", "mcp"},
+		models:   []string{"claude-london", "claude-ireland", "gpt-sweden", "llama"},
+	}
+	if err := h.save(helpdesk); err != nil {
+		out.Println("save    refused:", err)
+		helpdesk.bindings = helpdesk.bindings[:2]
+	}
+	if err := h.save(helpdesk); err != nil {
+		return err
+	}
+	return h.run(ctx, helpdesk)
+}
 
-	// Pass the addresses that the name resolved to, and dial only those.
-	rebound := netip.MustParseAddr("169.254.169.254")
-	fmt.Println(view.DecideURL("https://api.stripe.com/v1/refunds", rebound).Err())
-
-	if limits, d := view.DecideCode(code.Limits{Seconds: 120}); d.Allowed() {
-		fmt.Printf("sandbox: %d seconds, %d MB\n", limits.Seconds, limits.MemoryMB)
+// deployment is what the operator knows. Any document can be a file or a struct.
+func deployment(site string) policy.Deployment {
+	return policy.Deployment{
+		// Only a deployment can open a private address, and this opens one port.
+		Network:    egress.Network{Allow: []egress.Opening{{Host: site}}},
+		BannedURLs: []string{site + "/admin"},
+		Code:       code.Ceilings{MaxSeconds: new(60), MemoryMB: new(64)},
+		Models: []routing.Model{
+			{ID: "claude-london", ProviderType: "hyperscaler", Region: "eu-west-2"},
+			{ID: "claude-ireland", ProviderType: "hyperscaler", Region: "eu-west-1"},
+			{ID: "gpt-sweden", ProviderType: "hyperscaler", Region: "swedencentral"},
+			{ID: "llama", ProviderType: "local"},
+		},
 	}
 }
