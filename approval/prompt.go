@@ -37,7 +37,7 @@ func (r *Request) Override(sofar *policy.Preferences) (_ policy.Preferences, off
 	// A plain deny of the same name would clash with the allow; a conditional one stays.
 	var denies []tools.Rule
 	for _, rule := range rules.Deny {
-		if rule.When != "" || rule.Command != nil || rule.Path != nil || rule.Host != nil {
+		if rule.Conditional() {
 			denies = append(denies, rule)
 		} else {
 			denies = append(denies, without([]tools.Rule{rule}, r.Tool)...)

@@ -1,8 +1,6 @@
 package egress
 
 import (
-	"net/url"
-	"path"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
@@ -41,7 +39,7 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 	var parsed []ban
 	for i, entry := range written {
 		entry = strings.TrimSpace(entry)
-		entries, banned, complaint := parseBan(entry)
+		entries, banned, complaint := hosts.ParseBan(entry)
 		if complaint != "" {
 			problems.Add(at.Index(i), "%s in banned_urls %s", text.Quote(entry), complaint)
 			continue
@@ -70,32 +68,6 @@ func compileBans(written []string, at verdict.Place, problems *verdict.Problems)
 		}
 	}
 	return b
-}
-
-func parseBan(s string) (entries []hosts.Entry, banned, complaint string) {
-	if strings.ContainsAny(s, " ,\t\n") {
-		return nil, "", "looks like two URLs run together; put a comma between them inside [ ], or write a space as %20 and a comma as %2C"
-	}
-	if scheme, rest, found := strings.Cut(s, "://"); found && hosts.IsScheme(scheme) {
-		s = rest
-	} else if hosts.IsBlock(s) {
-		entries, complaint = hosts.ParseEntry(s)
-		return entries, "/", complaint
-	}
-	host, rest, _ := strings.Cut(s, "/")
-	banned, ok := cleanPath("/" + rest)
-	switch {
-	case strings.ContainsAny(s, "?#"):
-		return nil, "", "has a query or fragment, but only a host and a path can be banned; remove it"
-	case strings.Contains(rest, "*"):
-		return nil, "", `has a "*" in its path; remove it, since a path bans all that is below it`
-	case strings.Contains(host, "@"):
-		return nil, "", "has a user before its host; remove it"
-	case !ok || strings.ContainsFunc(rest, text.Hidden):
-		return nil, "", "has a path that cannot be read; write a percent sign as %25"
-	}
-	entries, complaint = hosts.ParseEntry(host)
-	return entries, banned, complaint
 }
 
 // find returns the ban that a request falls under, or nil.
@@ -128,7 +100,7 @@ func (h *hostBans) find(r *request) *verdict.Reason {
 var slashAsData = strings.NewReplacer("%2f", "%252f", "%2F", "%252f")
 
 func (h *hostBans) covering(raw string) *verdict.Reason {
-	clean, ok := cleanPath(raw)
+	clean, ok := hosts.CleanPath(raw)
 	if !ok {
 		return h.unseen
 	}
@@ -140,19 +112,6 @@ func (h *hostBans) covering(raw string) *verdict.Reason {
 		}
 	}
 	return nil
-}
-
-// cleanPath decodes a path once and cleans it. ASCII letters keep their case,
-// since lookups ignore it.
-func cleanPath(raw string) (clean string, ok bool) {
-	decoded, err := url.PathUnescape(raw)
-	if !fold.Graphic(decoded, 0) {
-		decoded = strings.ToLower(decoded)
-	}
-	if len(decoded) > 1 {
-		decoded = strings.TrimSuffix(decoded, "/") // spares Clean a copy
-	}
-	return path.Clean(decoded), err == nil
 }
 
 // asBrowserSends follows the URL Standard: a backslash is a slash, and dot

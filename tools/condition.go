@@ -71,8 +71,7 @@ type compiledWhen struct {
 // compile returns a rule's condition, or nil if it has none.
 func (cs *conditions) compile(rule *Rule, effect verdict.Effect, list verdict.Place, number int) *condition {
 	lists := [...][]string{commandInput: rule.Command, pathInput: rule.Path, hostInput: rule.Host}
-	if rule.When == "" && rule.Command == nil && rule.Path == nil && rule.Host == nil &&
-		rule.Except == nil && rule.Arg == nil && rule.Env == nil && !rule.Exact {
+	if !rule.Conditional() && rule.Except == nil && rule.Arg == nil && rule.Env == nil && !rule.Exact {
 		return nil
 	}
 	at := list.Index(number)

@@ -35,6 +35,8 @@ func (e *entry) conditionalReason(matched string, onSkill bool) verdict.Reason {
 	return origin.Reason(e.written, verdict.Position{Line: int(e.line), Column: int(e.column)}, e.notes[e.rule])
 }
 
+const defaultSetting = "tools.default"
+
 var byWhom = map[verdict.Author]string{
 	verdict.ByUser: ", by the user's override", verdict.ByAdmin: ", by the admin's default",
 	verdict.ByAgent: ", by the agent's default", verdict.BuiltIn: ", by the built-in default",
@@ -59,7 +61,7 @@ func (e *entry) newOrigin(onSkill bool) *verdict.Origin {
 		origin.Terms = cmp.Or(e.ownTerms[e.rule], e.terms)
 	}
 	if e.written == "" {
-		origin.Setting = "tools.default"
+		origin.Setting = defaultSetting
 	}
 	if e.author != verdict.ByPolicy {
 		explain, by := origin.Explain, byWhom[e.author]

@@ -42,7 +42,8 @@ type Declared struct {
 	RequiresConfirmation bool            `json:"requires_confirmation,omitzero"`
 }
 
-func (d *Declared) effect() verdict.Effect {
+// Effect returns the agent's default for the tool.
+func (d *Declared) Effect() verdict.Effect {
 	switch {
 	case d.RecommendedPolicy != nil:
 		return min(*d.RecommendedPolicy, verdict.Allow)
@@ -77,7 +78,7 @@ func (r *reader) readAgent(number int, agent *Agent) (names []string) {
 			seen.Put(full.text)
 			e := entry{
 				pattern: pattern{full}, written: full.text, line: int32(at.Line), column: int32(at.Column),
-				list: &list{policy: number, effect: tool.effect(), author: verdict.ByAgent, at: at},
+				list: &list{policy: number, effect: tool.Effect(), author: verdict.ByAgent, at: at},
 			}
 			e.text = fold.Lower(e.text)
 			r.entries, names = append(r.entries, e), append(names, full.text)

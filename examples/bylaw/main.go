@@ -37,7 +37,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), toolsCommand(out), modelsCommand(out),
+	root.AddCommand(decideCommand(out), testCommand(out), checkCommand(out), diffCommand(out), toolsCommand(out), modelsCommand(out),
 		approvalsCommand(out), proxyCommand(), networkPolicyCommand(out))
 	root.AddCommand(initCommand(out), schemaCommand(out))
 	root.AddCommand(usageCommand(out, diagnostics))

@@ -146,14 +146,18 @@ func (p *printer) quote(at verdict.Position) string {
 	return quoted
 }
 
-// problems gives one a line, and on a terminal quotes the first ones' lines.
 func (p *printer) problems(problems verdict.Problems) {
 	for i, problem := range problems {
-		p.printf("%s\n", problem.Error())
-		if p.terminal && i < 100 {
-			if line := p.quote(problem.At.Position); line != "" {
-				p.printf("    %s\n", p.paint(faint, line))
-			}
+		p.problem(problem, i)
+	}
+}
+
+// problem gives one line, and on a terminal quotes the line of the first hundred.
+func (p *printer) problem(problem verdict.Problem, number int) {
+	p.printf("%s\n", problem.Error())
+	if p.terminal && number < 100 {
+		if line := p.quote(problem.At.Position); line != "" {
+			p.printf("    %s\n", p.paint(faint, line))
 		}
 	}
 }

@@ -22,7 +22,7 @@ tools:
 egress:
   allowed_hosts:
     - api.github.com
-    - "*.githubusercontent.com"
+    - raw.githubusercontent.com
     - api.stripe.com:443
     - api.anthropic.com:443
     - .slack.com

@@ -9,7 +9,8 @@ servers:
   github:
     catalog: github
     tools: [get_file_contents, issue_read, issue_write, list_pull_requests, create_pull_request,
-            merge_pull_request, push_files, delete_file, delete_repository]
+            merge_pull_request, push_files, delete_file, delete_repository, create_or_update_file,
+            create_gist, actions_run_trigger, delete_pending_pull_request_review]
   stripe:
     catalog: stripe
     tools: [list_invoices, create_refund, cancel_subscription]

@@ -142,12 +142,9 @@ func escapesLetter(s string) bool {
 // Match matches a resolved path. It is unknown without the folder that the
 // pattern begins at.
 func (p *Pattern) Match(file string, f Folders) maybe.Truth {
-	base := [...]string{atRoot: f.Root, atHome: f.Home, atDisk: "/"}[p.anchor]
+	base := p.base(f)
 	if base == "" {
 		return maybe.Unknown
-	}
-	for range p.up {
-		base = path.Dir(base)
 	}
 	// Lower case narrows a class such as [!a-z], so the pattern as written counts too.
 	return maybe.Of(p.wide && matchBelow(strings.ToLower(base), p.folded, strings.ToLower(file)) ||

@@ -1,0 +1,121 @@
+package review
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/bylaw/bylaw/internal/hosts"
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
+)
+
+// condition is a conditional rule, for one of its tools and one of its commands,
+// paths or hosts. It is equal for two that are written alike.
+type condition struct {
+	pattern           tools.Pattern
+	effect            verdict.Effect
+	when, key, target string
+	// rest is its exceptions, its terms and all else that bears on it.
+	rest string
+}
+
+// conditions yields a document's.
+func (r *toolRules) conditions(yield func(condition, *tools.Listed) bool) {
+	var rule *tools.Rule
+	var rest []byte
+	for i := range r.listed {
+		l := &r.listed[i]
+		if !l.Rule.Conditional() {
+			continue
+		}
+		if l.Rule != rule {
+			rule = l.Rule
+			others := []any{sorted(rule.Except, strings.TrimSpace), sorted(rule.Arg, strings.TrimSpace), sorted(rule.Env, strings.TrimSpace), rule.Exact}
+			if l.Effect == verdict.Ask {
+				others = append(others, rule.Approval, r.section)
+			}
+			rest, _ = json.Marshal(others, jsontext.AllowInvalidUTF8(true)) // plain values always marshal
+		}
+		c := condition{pattern: l.Pattern, effect: l.Effect, when: strings.TrimSpace(rule.When), rest: string(rest)}
+		targets := []string{""}
+		for key, list := range map[string][]string{"command": rule.Command, "path": rule.Path, "host": rule.Host} {
+			if list != nil {
+				c.key, targets = key, list
+			}
+		}
+		for _, target := range targets {
+			if c.target = strings.TrimSpace(target); !yield(c, l) {
+				return
+			}
+		}
+	}
+}
+
+// conditionGoals reports each conditional rule that the other side does not have as it is.
+func (d *differ) conditionGoals(p pair) (goals []*goal) {
+	known := map[condition]bool{}
+	for c := range p.theirs.tools().conditions {
+		known[c] = true
+	}
+	for c, l := range p.mine.tools().conditions {
+		if known[c] {
+			continue
+		}
+		known[c] = true
+		g := p.goal(p.mine, l.Name, l.At)
+		g.try = func(s *scene) lead {
+			if g.done = !s.refuses[g.strict]; g.done {
+				d.report(g, NeedsReview, c.example(s, l.Rule), c.describe(g.strict))
+			}
+			if g.done && g.strict == before && c.effect != verdict.Deny {
+				d.narrowed = append(d.narrowed, narrowing{s.subject, g.in.scope})
+			}
+			return served
+		}
+		g.unserved, goals = true, append(goals, g)
+	}
+	return goals
+}
+
+func (c condition) describe(side int) string {
+	what := phrases{}
+	if c.key != "" {
+		what = what.one("for the "+c.key, text.Quote(c.target))
+	}
+	if c.when != "" {
+		what = what.one("when", text.Quote(c.when))
+	}
+	return "the " + c.effect.String() + " " + what.String() + [...]string{before: " was removed or changed", after: " is new or changed"}[side]
+}
+
+// example returns a call that the condition is meant for, as far as that can be told.
+func (c condition) example(s *scene, rule *tools.Rule) policy.Request {
+	r := policy.Request{Subject: s.subject, Bind: c.pattern.String()}
+	for call := range s.calls(c.pattern) {
+		r.Tool, r.Bind = call.String(), ""
+		break
+	}
+	name, value := c.key, strings.NewReplacer("**", "example", "*", "example").Replace(c.target)
+	switch {
+	case c.key == "" || r.Tool == "":
+		return r
+	case c.key == "path":
+		r.Cwd, r.Home = "/project", "/home/user"
+	case c.key == "host":
+		entries, _ := hosts.ParseEntry(c.target)
+		for host := range s.under(entries[0]) {
+			name, value = "url", webAddress(destination{host, entries[0].Port}, "/")
+			break
+		}
+	}
+	if len(rule.Arg) > 0 {
+		name = strings.TrimSpace(slices.Min(rule.Arg))
+	}
+	r.Args, _ = json.Marshal(map[string]string{name: value}, jsontext.AllowInvalidUTF8(true)) // text always marshals
+	return r
+}
