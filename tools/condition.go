@@ -20,6 +20,8 @@ type condition struct {
 	// The rule holds for a value that one of its targets matches, and no exception.
 	targets, except []target
 	strictness      shell.Strictness
+	// hosts words a host rule's list, which is one target.
+	hosts string
 }
 
 // input is what a condition reads from a call.
@@ -78,6 +80,9 @@ func (cs *conditions) compile(rule *Rule, effect verdict.Effect, list verdict.Pl
 	c := &condition{effect: effect, strictness: shell.Strictness{Exact: rule.Exact}}
 	if rule.When != "" {
 		c.when = cs.compileWhen(rule.When, at.Key("when"))
+	}
+	if rule.Host != nil {
+		c.hosts = "host " + strings.Join(rule.Host, ", ")
 	}
 	for kind := commandInput; kind <= hostInput; kind++ {
 		if lists[kind] == nil {

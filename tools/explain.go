@@ -22,6 +22,7 @@ func (e *entry) reason(onSkill bool) verdict.Reason {
 // conditionalReason compiles an entry for one of its targets, if it has any.
 func (e *entry) conditionalReason(matched string, onSkill bool) verdict.Reason {
 	origin := e.newOrigin(onSkill)
+	origin.Match, origin.When = cmp.Or(matched, e.condition.hosts), e.rules[e.rule].When
 	explain, cannotAsk := origin.Explain, origin.Code == verdict.SkillCannotAsk
 	origin.Explain = func(f verdict.Facts) string {
 		switch {

@@ -3,7 +3,6 @@ package audit
 import (
 	"fmt"
 	"hash/crc32"
-	"strconv"
 	"strings"
 
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -15,35 +14,32 @@ import (
 // entryOf returns the item of a host list that decided, if one did.
 func entryOf(d verdict.Decision) string {
 	// A ban would give away the path of the URL that fell under it.
-	if d.Rule() == "" || d.Code() == verdict.EgressBannedURL {
+	if d.Code() == verdict.EgressBannedURL {
 		return ""
 	}
-	return d.As(verdict.Origin{Explain: func(f verdict.Facts) string { return f.Entry }}).Message()
+	return d.Entry()
 }
 
-var verbs = [...]string{verdict.Deny: " is denied", verdict.Ask: " needs approval", verdict.Allow: " is allowed"}
-
-// conditionOf returns the digest of the tool rule that decided, if it is conditional.
-// Only the message says so, and only the policy's own words in it are read.
 func conditionOf(d verdict.Decision) string {
-	rest, _ := strings.CutPrefix(d.Message(), d.Target())
-	rest, ok := strings.CutPrefix(rest, verbs[min(d.Effect, verdict.Allow)])
-	if !ok {
-		return ""
+	match, when := d.Condition()
+	if d.Code() == verdict.SkillCannotAsk {
+		return digest(verdict.Ask, match, when)
 	}
-	if strings.HasPrefix(rest, " on a condition") {
-		return digest(d.Effect, "", "")
-	}
-	if rest, ok = strings.CutPrefix(rest, " for the "); !ok {
-		return ""
-	}
-	key, rest, _ := strings.Cut(rest, " ")
-	quoted, _ := strconv.QuotedPrefix(rest)
-	return digest(d.Effect, key, quoted)
+	return digest(d.Effect, match, when)
 }
 
-// digest stands for one command or path of a rule, whose text would give away the
-// argument that it matched. Stored logs depend on it, so it can never change.
-func digest(effect verdict.Effect, key, quoted string) string {
-	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(effect.String()+" "+key+" "+quoted)))
+// digest stands for a condition, whose text would give away the argument that it
+// matched. A plain rule has none. Stored logs depend on it, so it can never change.
+func digest(effect verdict.Effect, match, when string) string {
+	if match == "" && when == "" {
+		return ""
+	}
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(effect.String()+" "+conditionText(match, when))))
+}
+
+func conditionText(match, when string) string {
+	if when != "" {
+		match += " when " + when
+	}
+	return strings.Join(strings.Fields(match), " ")
 }

@@ -99,39 +99,30 @@ func (l lister) tools(effect verdict.Effect, rules []tools.Rule, list verdict.Pl
 		} else if len(rules) == 1 && len(rules[0].Tools) > 1 {
 			namesAt = list // a list of nothing but names is one rule
 		}
-		conditions := conditionsOf(effect, &rules[i])
+		matches, when := matchesOf(&rules[i]), rules[i].When
 		for j, name := range rules[i].Tools {
-			for _, c := range conditions {
-				l.rule(effect, Rule{Key: strings.TrimSpace(name), Condition: c.digest, ConditionText: c.text}, namesAt.Index(j))
+			for _, match := range matches {
+				rule := Rule{Key: strings.TrimSpace(name), Condition: digest(effect, match, when), ConditionText: conditionText(match, when)}
+				l.rule(effect, rule, namesAt.Index(j))
 			}
 		}
 	}
 }
 
-type condition struct{ text, digest string }
-
-// conditionsOf gives one for each command or path, since each decides by itself. A
-// plain rule has the empty one.
-func conditionsOf(effect verdict.Effect, rule *tools.Rule) (conditions []condition) {
-	var when string
-	if rule.When != "" {
-		when = " when " + text.Line(rule.When)
+// matchesOf words what a rule looks for as its decisions do, with one item for each
+// command or path, since each decides by itself.
+func matchesOf(rule *tools.Rule) (matches []string) {
+	for _, command := range rule.Command {
+		matches = append(matches, "command "+text.Quote(strings.TrimSpace(command)))
 	}
-	key, items := "command", rule.Command
-	if rule.Path != nil {
-		key, items = "path", rule.Path
-	}
-	for _, item := range items {
-		quoted := text.Quote(strings.TrimSpace(item))
-		conditions = append(conditions, condition{key + " " + quoted + when, digest(effect, key, strings.TrimSuffix(quoted, "..."))})
+	for _, path := range rule.Path {
+		matches = append(matches, "path "+text.Quote(strings.TrimSpace(path)))
 	}
 	switch {
-	case conditions != nil:
-		return conditions
 	case rule.Host != nil:
-		return []condition{{"host " + text.Line(strings.Join(rule.Host, ", ")) + when, digest(effect, "", "")}}
-	case when != "":
-		return []condition{{when[1:], digest(effect, "", "")}}
+		return []string{"host " + strings.Join(rule.Host, ", ")}
+	case matches == nil:
+		return []string{""}
 	}
-	return []condition{{}}
+	return matches
 }

@@ -9,7 +9,7 @@ type inventory struct {
 	// undecided holds rules by what a log says of them, and then by their policy's
 	// tenant, if it has one. Those that share a key are marked together.
 	undecided map[string][]*written
-	// conditions gives the text of a digest, or nothing where it has several.
+	// conditions gives the text of a digest.
 	conditions map[Rule]string
 	key        []byte
 }
@@ -30,9 +30,6 @@ func (x *inventory) add(effect verdict.Effect, rule Rule, tenants []string) {
 		x.file(w, anyAsk, tenants)
 	}
 	if rule.Condition != "" {
-		if other, taken := x.conditions[rule.logged()]; taken && other != rule.ConditionText {
-			rule.ConditionText = ""
-		}
 		x.conditions[rule.logged()] = rule.ConditionText
 	}
 }
@@ -98,7 +95,7 @@ func (x *inventory) unused() []Rule {
 	return unused
 }
 
-// describe spells out the digests that stand for one condition of the set.
+// describe spells out the digests of the set's conditions.
 func (x *inventory) describe(rows []Row) {
 	for i := range rows {
 		rows[i].ConditionText = x.conditions[rows[i].logged()]

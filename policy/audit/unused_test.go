@@ -35,6 +35,7 @@ tools:
   deny:
     - {tool: builtin:bash, command: git status, when: has(args.force), reason: Never force.}
     - {tool: function:pay, when: args.amount > 500}
+    - {tool: function:pay, when: has(args.crypto)}
 egress: {allowed_hosts: [go.dev, " *.example.com "], denied_hosts: a.example.com}
 code: {enabled: true, max_seconds: 30, memory_mb: 64}
 routing: {provider_types: local, configurations: llama, by_data: {Health: {regions: eu}}}
@@ -61,7 +62,8 @@ func TestEachRuleIsMarkedByItsOwnDecisionAlone(t *testing.T) {
 		"a builtin:bash":                                           `{"tool":"builtin:bash","args":{"command":"ls"}}`,
 		"a function:pay":                                           `{"tool":"function:pay","args":{"amount":5}}`,
 		`a builtin:bash command "git status" when has(args.force)`: `{"tool":"builtin:bash","args":{"command":"git status","force":1}}`,
-		"a function:pay when args.amount > 500":                    `{"tool":"function:pay"}`,
+		"a function:pay when args.amount > 500":                    `{"tool":"function:pay","args":{}}`,
+		"a function:pay when has(args.crypto)":                     `{"tool":"function:pay","args":{"amount":5,"crypto":1}}`,
 		"a egress.allowed_hosts go.dev":                            `{"url":"https://go.dev/"}`,
 		"a egress.allowed_hosts *.example.com":                     `{"host":"b.example.com"}`,
 		"a egress.denied_hosts a.example.com":                      `{"host":"a.example.com"}`,

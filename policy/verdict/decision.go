@@ -99,6 +99,18 @@ func (d Decision) Rule() string {
 	return d.about.reason.entry
 }
 
+// Entry is the deciding rule as written: a tool rule's name, or the item of a list.
+func (d Decision) Entry() string {
+	if d.about.reason == nil {
+		return ""
+	}
+	return d.about.reason.entry
+}
+
+// Condition gives the parts of a conditional tool rule that decided: the command, path
+// or hosts that it looks for, as in `command "git push"`, and its expression.
+func (d Decision) Condition() (match, when string) { return d.origin().Match, d.origin().When }
+
 // Source is where the deciding rule was written. It is the zero Position where
 // no line of a file decided.
 func (d Decision) Source() Position {

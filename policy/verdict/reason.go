@@ -40,6 +40,8 @@ type Origin struct {
 	// Setting is the key that decisions give as their rule. Where it is empty,
 	// they give the entry's own text.
 	Setting string
+	// Match and When are a conditional tool rule's: what it looks for, and its expression.
+	Match, When string
 	// Terms, for an ask, are who must approve it.
 	Terms *Terms
 	// Explain words a decision. It runs only when someone asks for the message.
