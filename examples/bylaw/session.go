@@ -13,6 +13,7 @@ import (
 
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/audit"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -51,6 +52,13 @@ func (s *session) open(cmd *cobra.Command, morePaths []string) (end func() error
 	}
 	if err := s.openPolicies(ctx, morePaths, diagnosticLog(cmd)); err != nil {
 		return nil, errors.Join(err, end())
+	}
+	if cmd.Flags().Changed("log") {
+		log, err := audit.Open(s.logPath, audit.Options{OnError: func(err error) { diagnosticLog(cmd).Error(err.Error()) }})
+		if err != nil {
+			return nil, errors.Join(err, end())
+		}
+		s.viewer, closers = policy.Observe(s.viewer, log.Record), append(closers, log.Close)
 	}
 	if cmd.Flags().Changed("store") {
 		store, err := openStore(ctx, s.store)
