@@ -34,7 +34,10 @@ func demonstrate(ctx context.Context, out *log.Logger) error {
 	site := httptest.NewServer(shopSite())
 	defer site.Close()
 
-	set, err := policy.New(policy.Bytes("policy.yaml", companyPolicy), deployment(site.Listener.Addr().String()))
+	// A document can be a file or a struct. These two need the site's port.
+	address := site.Listener.Addr().String()
+	onlyTheSite := policy.Policy{Name: "sites", Scope: policy.Scope{Tenant: []string{"acme"}}, Egress: &egress.Rules{AllowedHosts: []string{address}}}
+	set, err := policy.New(policy.Bytes("policy.yaml", companyPolicy), onlyTheSite, deployment(address))
 	if err != nil {
 		return err
 	}
@@ -65,7 +68,7 @@ func demonstrate(ctx context.Context, out *log.Logger) error {
 	return h.run(ctx, helpdesk)
 }
 
-// deployment is what the operator knows. Any document can be a file or a struct.
+// deployment is what the operator knows.
 func deployment(site string) policy.Deployment {
 	return policy.Deployment{
 		// Only a deployment can open a private address, and this opens one port.

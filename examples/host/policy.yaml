@@ -7,9 +7,6 @@ tools:
   ask:
     - {tool: function:refund, approval: {approvers: [group:finance]}}
 
-egress:
-  allowed_hosts: [127.0.0.1]
-
 code:
   max_seconds: 1
 
