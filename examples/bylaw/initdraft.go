@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/mcpgate"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -50,8 +51,11 @@ func spellable(server, tool string) bool {
 	return err == nil && index.Decide(tools.Call{Name: name}).Effect == verdict.Ask
 }
 
-// nameable reports whether a rule can name a server.
-func nameable(server string) bool { return !strings.Contains(server, "/") && spellable(server, "tool") }
+// nameable reports whether both a rule and the gateway can name a server.
+func nameable(server string) bool {
+	_, err := mcpgate.New[struct{}](mcpgate.Config{Server: server})
+	return err == nil && spellable(server, "tool")
+}
 
 const (
 	draftHeader = "# yaml-language-server: $schema=" + schemaFile + "\n#\n"
