@@ -17,6 +17,7 @@ import (
 
 // Rules is what one policy says of code. A nil field is unset.
 type Rules struct {
+	// Enabled, when false in any policy, switches code off.
 	Enabled    *bool `json:"enabled,omitzero"`
 	MaxSeconds *int  `json:"max_seconds,omitzero"`
 	MemoryMB   *int  `json:"memory_mb,omitzero"`

@@ -28,6 +28,7 @@ type Network struct {
 
 // Profile is the addresses that one kind of run may reach.
 type Profile struct {
+	// Mode passes nothing (closed), global addresses (public) or all but loopback (open).
 	Mode  Mode      `json:"mode,omitzero"`
 	Allow []Opening `json:"allow,omitzero"`
 }

@@ -20,9 +20,11 @@ type Agent struct {
 	// Scope may name one tenant, for which this wholly replaces a common agent.
 	Scope Scope `json:"scope,omitzero"`
 
+	// Certified lists the levels that it may start at. One does not imply another.
 	Certified []code.Level `json:"certified,omitzero"`
 	// Bindings lists the tools and groups that the agent uses. It limits no call.
-	Bindings     []string     `json:"bindings,omitzero" bylaw:"free"`
+	Bindings []string `json:"bindings,omitzero" bylaw:"free"`
+	// Capabilities declares the agent's own tools, and the network that they need.
 	Capabilities []Capability `json:"capabilities,omitzero"`
 }
 

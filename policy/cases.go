@@ -26,6 +26,7 @@ type Test struct {
 type Case struct {
 	Name string `json:"name,omitzero" bylaw:"free"`
 	Request
+	// Expect is an effect, or the fields of the answer that must be equal.
 	Expect Expect `json:"expect"`
 }
 

@@ -35,17 +35,23 @@ type Policy struct {
 	// Name is unique among the policies of a tenant.
 	Name        string `json:"name,omitzero"`
 	Description string `json:"description,omitzero" bylaw:"free"`
-	// Scope says to whom the policy applies. The zero value is everyone.
+	// Scope says to whom the policy applies. Unset, that is everyone.
 	Scope Scope `json:"scope,omitzero"`
-	Mode  Mode  `json:"mode,omitzero"`
+	// Mode, when monitor, makes the policy a trial that changes no answer.
+	Mode Mode `json:"mode,omitzero"`
 	// Inherit, when false, keeps the policy off the agents that its own delegates to.
 	Inherit *bool `json:"inherit,omitzero"`
 
-	Tools   *tools.Rules   `json:"tools,omitzero"`
-	Egress  *egress.Rules  `json:"egress,omitzero"`
-	Code    *code.Rules    `json:"code,omitzero"`
+	// Tools says which tools may be called, and which need approval.
+	Tools *tools.Rules `json:"tools,omitzero"`
+	// Egress says which hosts may be reached.
+	Egress *egress.Rules `json:"egress,omitzero"`
+	// Code says whether code may run, and within what limits.
+	Code *code.Rules `json:"code,omitzero"`
+	// Routing says which models may be used.
 	Routing *routing.Rules `json:"routing,omitzero"`
-	Run     *code.Run      `json:"run,omitzero"`
+	// Run sets the level that an agent must be certified for.
+	Run *code.Run `json:"run,omitzero"`
 }
 
 // Mode says whether a policy is in force.
@@ -62,10 +68,10 @@ const (
 type Scope struct {
 	Tenant  []string `json:"tenant,omitzero"`
 	Project []string `json:"project,omitzero"`
-	// Agent also matches the agents in a subject's Via.
+	// Agent also matches the agents that delegated to the subject's.
 	Agent []string `json:"agent,omitzero"`
 	User  []string `json:"user,omitzero"`
-	// Group matches any of a subject's Groups.
+	// Group matches any of a subject's groups.
 	Group []string `json:"group,omitzero"`
 }
 
@@ -76,12 +82,18 @@ type Deployment struct {
 	// Tenants, if set, lists the only tenants whose requests are decided.
 	Tenants []string `json:"tenants,omitzero"`
 
+	// Catalog holds the MCP servers that can be added, by slug.
 	Catalog map[string]tools.CatalogEntry `json:"catalog,omitzero"`
-	Servers map[string]tools.Server       `json:"servers,omitzero"`
+	// Servers holds those that have been added, by the name that rules use.
+	Servers map[string]tools.Server `json:"servers,omitzero"`
 	// Connectors, if set, lists the apps that exist.
-	Connectors []string        `json:"connectors,omitzero"`
-	BannedURLs []string        `json:"banned_urls,omitzero" bylaw:"free"`
-	Network    egress.Network  `json:"network,omitzero"`
-	Code       code.Ceilings   `json:"code,omitzero"`
-	Models     []routing.Model `json:"models,omitzero"`
+	Connectors []string `json:"connectors,omitzero"`
+	// BannedURLs lists hosts, or paths with all below them, that nobody may reach.
+	BannedURLs []string `json:"banned_urls,omitzero" bylaw:"free"`
+	// Network says which addresses each kind of run may reach.
+	Network egress.Network `json:"network,omitzero"`
+	// Code holds the ceilings, which no policy can raise.
+	Code code.Ceilings `json:"code,omitzero"`
+	// Models lists the configured models, for routing rules to judge.
+	Models []routing.Model `json:"models,omitzero"`
 }

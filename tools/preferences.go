@@ -37,9 +37,11 @@ type Capability struct {
 
 // Declared is one tool of a capability. With neither of the other fields, it is denied.
 type Declared struct {
-	Name                 string          `json:"name" bylaw:"short"`
-	RecommendedPolicy    *verdict.Effect `json:"recommended_policy,omitzero"`
-	RequiresConfirmation bool            `json:"requires_confirmation,omitzero"`
+	Name string `json:"name" bylaw:"short"`
+	// RecommendedPolicy is the tool's effect until a preference sets one.
+	RecommendedPolicy *verdict.Effect `json:"recommended_policy,omitzero"`
+	// RequiresConfirmation makes it ask, where no effect is recommended.
+	RequiresConfirmation bool `json:"requires_confirmation,omitzero"`
 }
 
 // Effect returns the agent's default for the tool.

@@ -18,9 +18,12 @@ import (
 type Rules struct {
 	// Default is the effect for tools that no rule names. Unset, it is allow.
 	Default *verdict.Effect `json:"default,omitzero"`
-	Allow   []Rule          `json:"allow,omitzero"`
-	Ask     []Rule          `json:"ask,omitzero"`
-	Deny    []Rule          `json:"deny,omitzero"`
+	// Allow lists what runs. It needs Default, or a stricter rule to be an exception to.
+	Allow []Rule `json:"allow,omitzero"`
+	// Ask lists what waits for a person.
+	Ask []Rule `json:"ask,omitzero"`
+	// Deny lists what never runs.
+	Deny []Rule `json:"deny,omitzero"`
 	// Approval sets the terms of all this section's asks.
 	Approval *Approval `json:"approval,omitzero"`
 
@@ -30,15 +33,17 @@ type Rules struct {
 
 // Rule names tools, such as "mcp:github", "mcp:github/get_*" or "mcp:*/delete_file".
 type Rule struct {
+	// Tools holds names such as "mcp:github", "mcp:github/get_*" or "builtin:bash".
 	Tools []string `json:"tool" bylaw:"short,free"`
 
 	// When is a condition in CEL, over args, context, subject and tool.
 	When string `json:"when,omitzero"`
-	// A rule has at most one of Command (Bash commands), Path (glob patterns) and
-	// Host (entries as in package egress).
+	// Command holds Bash commands. A rule has at most one of Command, Path and Host.
 	Command []string `json:"command,omitzero" bylaw:"free"`
-	Path    []string `json:"path,omitzero" bylaw:"free"`
-	Host    []string `json:"host,omitzero" bylaw:"free"`
+	// Path holds glob patterns, such as "src/**".
+	Path []string `json:"path,omitzero" bylaw:"free"`
+	// Host holds entries such as "example.com" or "*.example.com".
+	Host []string `json:"host,omitzero" bylaw:"free"`
 	// Except lists commands, paths or hosts that the rule leaves out.
 	Except []string `json:"except,omitzero" bylaw:"free"`
 	// Arg names the arguments to read in place of the usual ones.
