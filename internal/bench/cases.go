@@ -52,7 +52,7 @@ func (n *names) comparisons() (all []comparison) {
 		comparison{"json/1000", n.jsonRequests},
 	)
 	all = slices.Concat(all, n.command(), n.shapes(), n.underLoad())
-	return slices.Concat(all, n.conditions(), approvals(), n.network(), n.audit(), n.alone())
+	return slices.Concat(all, n.conditions(), approvals(), n.network(), n.audit(), n.mcp(), n.alone())
 }
 
 // Sink keeps the compiler from dropping a decision.

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/bylaw/bylaw/internal/mcpgate"
+	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // readCall reads the members that say what would run.
@@ -64,6 +65,9 @@ func (r *relay) conclude(ex *exchange, c *mcpgate.Call[[]byte], out mcpgate.Outc
 }
 
 func (r *relay) refuse(ex *exchange, refusal *mcpgate.Refusal) {
+	if refusal.Code() == verdict.ApprovalUnavailable && ex.ctx.Err() == nil {
+		r.config.Log.Error(refusal.Message())
+	}
 	if task := ex.params.get("task"); task != nil && string(task) != "null" {
 		// The only result that its client would read is a task.
 		r.finish(ex, failure(ex.id, codeInvalidRequest, refusal.Text()))

@@ -178,3 +178,38 @@ func TestARemoteServersFailuresAreClear(t *testing.T) {
 	client.say(request("2", "ping", ""))
 	require.ErrorContains(t, receive(t, r.ended), "cannot be reached")
 }
+
+func TestAServerThatEndsAtAProbeIsStartedAgain(t *testing.T) {
+	r := newRig(t)
+	address, server := r.listen(), receive(t, r.servers)
+	replies := send(t.Context(), "POST", address, request("1", "server/discover", standalone))
+	server.hear()
+	require.NoError(t, server.Close())
+	require.Contains(t, receive(t, replies).body, "has ended")
+
+	replies = send(t.Context(), "POST", address, request("2", "initialize", ""))
+	server = receive(t, r.servers)
+	server.hear()
+	server.say(result("2", `"protocolVersion":"2025-06-18"`))
+	require.Equal(t, result("2", `"protocolVersion":"2025-06-18"`), receive(t, replies).body)
+}
+
+func TestPastTheLimitTheIdlestSessionMakesRoom(t *testing.T) {
+	r := newRig(t)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, result("1", `"protocolVersion":"2025-06-18"`))
+	}))
+	defer site.Close()
+	r.config.URL, _ = url.Parse(site.URL)
+	address := r.listen()
+	var sessions []string
+	for range 70 {
+		sessions = append(sessions, receive(t, send(t.Context(), "POST", address, request("1", "initialize", ""))).session)
+	}
+	count := map[int]int{}
+	for _, id := range sessions {
+		count[receive(t, send(t.Context(), "POST", address, request("1", "ping", ""), "Mcp-Session-Id", id)).status]++
+	}
+	require.Equal(t, map[int]int{200: 64, 404: 6}, count)
+}

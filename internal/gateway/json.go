@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/bylaw/bylaw/internal/args"
@@ -22,11 +25,17 @@ type member struct {
 	quoted, value []byte
 }
 
+// lenient lets through what only matters where it is read: repeated names, and the
+// lone surrogates that JavaScript writes.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // split visits the items of an array, or the names and values of an object in turn.
-// It lets through what only matters where it is read: repeated names, and the lone
-// surrogates that JavaScript writes.
 func split(raw []byte, open jsontext.Kind, visit func(part []byte)) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	decoder.Reset(bytes.NewBuffer(raw), lenient)
 	token, err := decoder.ReadToken()
 	if err == nil && token.Kind() != open {
 		return errors.New("it is the wrong kind of JSON value")
@@ -52,6 +61,7 @@ var errNotJSON = errors.New("it is not valid JSON")
 // readObject returns, with an error, the members that came before it.
 func readObject(raw []byte) (o object, err error) {
 	var quoted []byte
+	o = make(object, 0, 4)
 	err = split(raw, '{', func(part []byte) {
 		if quoted == nil {
 			quoted = part
@@ -79,6 +89,9 @@ func readArray(raw []byte) (items [][]byte, err error) {
 
 // readString reports false for another kind of value, and for text that is not Unicode.
 func readString(raw []byte) (string, bool) {
+	if len(raw) == 0 || raw[0] != '"' {
+		return "", false
+	}
 	var room [64]byte
 	content, err := jsontext.AppendUnquote(room[:0], raw)
 	return string(content), err == nil
@@ -159,5 +172,8 @@ func (o object) unambiguous(names ...string) error {
 // resembles reports whether a careless reader could take one name for another.
 func resembles(s, name string) bool {
 	s, _, _ = strings.Cut(s, "\x00")
-	return args.FoldName(strings.TrimSpace(s)) == args.FoldName(name)
+	if s = strings.TrimSpace(s); !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.EqualFold(s, name)
+	}
+	return args.FoldName(s) == args.FoldName(name)
 }

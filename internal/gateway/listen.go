@@ -21,6 +21,9 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener) error {
 	h := &hub{Gateway: g, sessions: map[string]*session{}}
 	h.ctx, h.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { h.stop(errStopped) })()
+	if !isLoopback(listener.Addr().String()) {
+		g.config.Log.Warn("the gateway authenticates nobody: whoever reaches this address acts as its subject")
+	}
 	// A command that cannot start should not wait for a client to say so.
 	h.common = h.connect(nil)
 	server := &http.Server{
@@ -123,13 +126,11 @@ func (h *hub) post(w http.ResponseWriter, request *http.Request, s *session) {
 	case m.id != nil && contradicts(request.Header, m) != "":
 		writeJSON(w, http.StatusBadRequest, failure(m.id, codeHeaderMismatch, "the header "+contradicts(request.Header, m)+" does not match the body"))
 	default:
-		r, err := h.shared()
-		if err != nil {
+		st := newStream(request.Context())
+		if err := h.share(st, m.raw); err != nil {
 			reject(w, http.StatusServiceUnavailable, err.Error())
 			return
 		}
-		st := newStream(request.Context())
-		go r.receive(st.ctx, m.raw, st.outlet())
 		st.answer(w, standaloneStatus)
 	}
 }

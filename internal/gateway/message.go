@@ -142,8 +142,7 @@ func notification(method string, params object) []byte {
 // message inside the first. One inside a string is left, to fail as JSON.
 func oneLine(raw []byte) []byte {
 	raw = bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff")))
-	if bytes.IndexByte(raw, '\r') < 0 && bytes.IndexByte(raw, '\n') < 0 ||
-		!jsontext.Value(raw).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+	if bytes.IndexByte(raw, '\r') < 0 && bytes.IndexByte(raw, '\n') < 0 || !jsontext.Value(raw).IsValid(lenient) {
 		return raw
 	}
 	for i, b := range raw {

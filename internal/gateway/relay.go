@@ -65,6 +65,8 @@ type relay struct {
 	dialogPrefix string
 	// told closes once each pending request has been told of the end.
 	told chan struct{}
+	// arriving counts the messages that are on their way to a shared relay.
+	arriving atomic.Int32
 
 	mu sync.Mutex
 	// notify takes the messages that belong to no request. It is nil while shared.
@@ -76,8 +78,9 @@ type relay struct {
 	abandoned map[string]bool
 	dialogs   map[string]chan *message
 	serial    int
-	// used is set once the server has served a request.
-	used bool
+	// used is set once the server has served a request, and lastMethod is the latest sent.
+	used       bool
+	lastMethod string
 	// version and canElicit are what "initialize" settled.
 	version   string
 	canElicit bool
@@ -172,7 +175,7 @@ func (r *relay) forward(ex *exchange, changed object) {
 	}
 	r.mu.Lock()
 	wanted := r.pending[ex.key] == ex
-	ex.forwarded = wanted
+	ex.forwarded, r.lastMethod = wanted, ex.method
 	r.mu.Unlock()
 	if wanted {
 		r.server.send(raw, ex)

@@ -98,7 +98,7 @@ func (h *hub) connect(notify func([]byte)) *relay {
 		_ = r.close(h.ctx) // only a failure before the close counts
 		if cause := context.Cause(r.life); errors.Is(cause, errStopped) {
 			return
-		} else if h.config.URL == nil {
+		} else if h.config.URL == nil && !r.onlyProbed() {
 			h.stop(cause)
 		} else {
 			h.config.Log.Warn(cause.Error())
@@ -107,23 +107,38 @@ func (h *hub) connect(notify func([]byte)) *relay {
 	return r
 }
 
-func (h *hub) shared() (*relay, error) {
+// onlyProbed reports whether the server was asked for nothing but its versions. Some
+// older ones end at that, and their client goes on to initialize.
+func (r *relay) onlyProbed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.notify == nil && !r.used && r.lastMethod == methodDiscover
+}
+
+// share gives a message that stands alone to the common relay.
+func (h *hub) share(st *stream, raw []byte) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx.Err() != nil {
-		return nil, errStopped
+		return errStopped
 	}
-	if h.common == nil || h.config.URL != nil && h.common.life.Err() != nil {
+	if h.common == nil || h.common.life.Err() != nil {
 		h.common = h.connect(nil)
 	}
-	return h.common, nil
+	r := h.common
+	r.arriving.Add(1)
+	go func() {
+		defer r.arriving.Add(-1)
+		r.receive(st.ctx, raw, st.outlet())
+	}()
+	return nil
 }
 
 // adopt gives a shared relay to one client, if the server has served nobody on it.
 func (r *relay) adopt(notify func([]byte)) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.used || len(r.pending) > 0 || r.life.Err() != nil {
+	if r.used || r.arriving.Load() > 0 || len(r.pending) > 0 || r.life.Err() != nil {
 		return false
 	}
 	r.notify = notify

@@ -14,17 +14,18 @@ type Refusal struct{ policy.Answer }
 
 // Text tells the model what happened, and what it can do next.
 func (r *Refusal) Text() string {
-	next := "Making the same call again will not help. Do not work around the rule; tell the user."
+	message, next := r.Message(), "Making the same call again will not help. Do not work around the rule; tell the user."
 	switch r.Code() {
 	case verdict.ApprovalRequired:
-		next = "Nobody approved it in a dialog, and there is no approval store for it to wait in. Tell the user."
+		next = "No dialog has settled it, and there is no approval store for it to wait in. Tell the user."
 		if r.Approval != "" {
 			next = "The request " + r.Approval + " is pending. Tell the user and, once it is approved, make the same call again with the same arguments."
 		}
 	case verdict.ApprovalDenied:
 		next = "Do not make the call again unless the user asks for it."
 	case verdict.ApprovalUnavailable:
-		next = "Try again later."
+		// The store's own error may name its host and its user.
+		message, next = r.Target()+" needs approval, and the approval store is not available", "Try again later."
 	case verdict.ApprovalExpired, verdict.ApprovalUsed, verdict.ApprovalUnknown, verdict.ApprovalMismatch:
 		next = "If the call is still needed, make it afresh."
 	case verdict.InvalidRequest:
@@ -34,7 +35,7 @@ func (r *Refusal) Text() string {
 	if name := r.Policy(); name != "" {
 		about += ", policy " + name
 	}
-	return "The call was not made (" + about + "): " + strings.TrimSuffix(r.Message(), ".") + ".\n" + next
+	return "The call was not made (" + about + "): " + strings.TrimSuffix(message, ".") + ".\n" + next
 }
 
 // Meta returns the result's _meta, which says the same to a program.

@@ -3,6 +3,7 @@ package mcpguard_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"testing"
 
@@ -229,5 +230,24 @@ func TestADeclineHoldsEvenIfSomeoneApprovedMeanwhile(t *testing.T) {
 		w.connect()
 		require.Contains(w, w.call("write", `{}`), "approval_denied")
 		require.Empty(w, w.noted(&w.ran))
+	})
+}
+
+// downStore fails to find anything.
+type downStore struct{ approval.Memory }
+
+func (*downStore) List(context.Context, approval.Filter) ([]*approval.Request, error) {
+	return nil, errors.New("db.internal refused the connection")
+}
+
+func TestAStoreThatIsDownRefusesOnlyAsks(t *testing.T) {
+	somewhere(t, places, newest, func(w *world) {
+		w.options.Broker = approval.New(w.live, new(downStore), approval.Options{})
+		w.answer()
+		w.connect()
+		said := w.call("write", `{}`)
+		require.Contains(w, said, "approval_unavailable")
+		require.NotContains(w, said, "db.internal")
+		require.Equal(w, "done", w.call("read", `{"path":"/a"}`))
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
 
 	"github.com/bylaw/bylaw/internal/mcpgate"
 	"github.com/bylaw/bylaw/policy"
@@ -243,4 +244,22 @@ func TestMistakesInTheOptionsAreErrors(t *testing.T) {
 		Server: "files", Subject: policy.Subject{User: "ada"},
 		SubjectOf: func(context.Context, mcp.Request) (policy.Subject, error) { return policy.Subject{}, nil },
 	}), "not both")
+}
+
+func TestAGuardFollowsALiveSetAndLeavesNothingRunning(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	for _, version := range mcp.SupportedProtocolVersions() {
+		live, server := policy.NewLive(nil), notesServer()
+		client := mcp.NewClient(&mcp.Implementation{Name: "host"}, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {}})
+		require.NoError(t, mcpguard.Server(server, live, mcpguard.Options{Server: "notes"}))
+		require.NoError(t, mcpguard.Client(client, live, mcpguard.Options{Server: "notes"}))
+		ours, theirs := mcp.NewInMemoryTransports()
+		must(server.Connect(t.Context(), theirs, nil))
+		session := must(client.Connect(t.Context(), ours, &mcp.ClientSessionOptions{ProtocolVersion: version}))
+		add := &mcp.CallToolParams{Name: "add_note", Arguments: note{"a"}}
+		require.True(t, must(session.CallTool(t.Context(), add)).IsError)
+		require.NoError(t, live.Put(policy.Bytes("p.yaml", []byte("tools: {default: allow}"))))
+		require.False(t, must(session.CallTool(t.Context(), add)).IsError)
+		require.NoError(t, session.Close())
+	}
 }

@@ -63,7 +63,19 @@ type guard struct {
 	subjectOf func(context.Context, mcp.Request) (policy.Subject, error)
 }
 
+// oneView spares each call the search for a fixed subject's policies. Another kind of
+// viewer may swap its set unseen, and so is asked each time.
+type oneView struct{ view policy.View }
+
+func (v oneView) For(policy.Subject) policy.View { return v.view }
+
 func newGuard(policies policy.Viewer, o *Options) (guard, error) {
+	switch policies.(type) {
+	case *policy.Set, *policy.Live:
+		if o.SubjectOf == nil {
+			policies = oneView{policies.For(o.Subject)}
+		}
+	}
 	gate, err := mcpgate.New[mcp.InputResponseMap](mcpgate.Config{
 		Policies: policies, Server: o.Server, Broker: o.Broker, NoDialog: o.NoDialog, Cwd: o.Cwd, Root: o.Root, Home: o.Home,
 	})
