@@ -32,7 +32,7 @@ func (a agentsByTenant) joining(s policy.Subject) iter.Seq2[*document, policy.Su
 			agents = forTenant(a, s.Tenant)
 		}
 		for _, agent := range agents {
-			if !joinRest(s, agent.scope, false, func(larger policy.Subject) bool { return yield(agent, larger) }) {
+			if !join(s, agent.scope, false, func(larger policy.Subject) bool { return yield(agent, larger) }) {
 				return
 			}
 		}
@@ -65,7 +65,7 @@ func (d *differ) findForbidden() {
 			continue
 		}
 		agents.add(agent)
-		for subject := range agent.smallest() {
+		for subject := range d.smallest(agent) {
 			for _, b := range d.forbid(d.scene(subject), agent, agent.scope, nil) {
 				everywhere[b] = true
 			}

@@ -141,7 +141,7 @@ func (c *checker) scenes(d *document) []*scene {
 	if d != c.lastScoped {
 		c.lastScoped, c.lastScenes = d, nil
 		var spent allowance
-		for subject := range d.smallest() {
+		for subject := range c.smallest(d) {
 			if len(c.lastScenes) == maxScenes || !c.may(&spent) {
 				c.lastScenes = nil
 				break

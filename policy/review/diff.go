@@ -93,7 +93,7 @@ func (d *differ) compareDocument(own int, changed *document) {
 	serving := []*goal{d.servedGoal(changed)}
 	byCounterpart := map[*document][]*goal{}
 	var subjects allowance
-	for subject := range changed.smallest() {
+	for subject := range d.smallest(changed) {
 		if !d.may(&subjects) {
 			d.giveUp(&goal{in: changed, rule: "scope", at: changed.at.Key("scope")}, subject)
 			return
@@ -163,7 +163,7 @@ func (d *differ) bindingEntries(s *scene, side int) []*policy.Entry {
 
 // pursueAll pursues goals from each of the smallest subjects in a document's scope.
 func (d *differ) pursueAll(in *document, goals []*goal) {
-	for subject := range in.smallest() {
+	for subject := range d.smallest(in) {
 		if len(goals) == 0 {
 			return
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/routing"
-	"github.com/bylaw/bylaw/tools"
 )
 
 // servedGoal looks for a subject in a document's scope that only one side has a policy for.
@@ -64,32 +63,36 @@ func (d *differ) reportServed(s *scene, g *goal, shown bool) {
 }
 
 func (d *differ) compareDeployments() {
-	old, draft := d.sides[before], d.sides[after]
 	anyone := d.scene(policy.Subject{})
 	for strict, own := range d.sides {
 		p := pair{strict, own.deployment, d.sides[1-strict].deployment}
 		d.pursue(anyone, slices.Concat(d.hostGoals(p), d.codeGoals(p), d.catalogGoals(p)))
 	}
 	d.compareTenants()
-
 	// What the deployment lists changes what unchanged rules mean.
-	servers, models := changedServers(old, draft), changedModels(old, draft)
+	d.compareModelsAndConnectors()
+	d.compareServers()
+}
+
+func (d *differ) compareModelsAndConnectors() {
+	old, draft := d.sides[before], d.sides[after]
+	models := changedModels(old, draft)
 	connectors := !slices.Equal(old.connectors, draft.connectors) || (old.connectors == nil) != (draft.connectors == nil)
-	if len(servers)+len(models) == 0 && !connectors {
+	if len(models) == 0 && !connectors {
 		return
 	}
 	for strict, own := range d.sides {
-		for in := range d.each(own, policy.KindPolicy, policy.KindPreferences) {
+		for in := range d.each(own, policy.KindPolicy) {
 			if in.monitors() {
 				continue
 			}
-			goals := d.serverGoals(strict, in, servers)
+			var goals []*goal
 			if connectors {
 				goals = append(goals, d.connectorGoals(strict, in)...)
 			}
 			for _, list := range in.modelLists() {
 				for _, id := range models {
-					if list.key != configurations && d.mayUse(in, id) {
+					if list.key != configurations && in.mayUse(id) {
 						goals = append(goals, d.modelGoal(&goal{strict: strict, in: in, rule: list.setting(), at: list.at}, in, list, id.id))
 					}
 				}
@@ -124,69 +127,11 @@ func (d *differ) compareTenants() {
 	}
 }
 
-// catalogGoals is for the entries that only the other side has, which cannot be bound here.
-func (d *differ) catalogGoals(p pair) (goals []*goal) {
-	own := sorted(slices.Collect(maps.Keys(p.mine.deployment.Catalog)), word)
-	for _, slug := range slices.Sorted(maps.Keys(p.theirs.deployment.Catalog)) {
-		if holds(own, word(slug)) {
-			continue
-		}
-		g := p.goal(p.theirs, catalogKind+":"+word(slug), p.theirs.at.Key("catalog").Key(slug))
-		g.try = func(s *scene) lead {
-			if s.views[g.loose()].Bind(g.rule).Effect == verdict.Deny {
-				return owningTenant
-			}
-			return d.found(g, policy.Request{Subject: s.subject, Bind: g.rule})
-		}
-		goals = append(goals, g)
-	}
-	return goals
-}
-
 // owned is a server or a model, with the tenant that it exists for.
 type owned struct{ id, tenant string }
 
-func (d *differ) mayUse(in *document, o owned) bool {
-	return o.tenant == "" || in.scope.Tenant == nil || holds(in.scope.Tenant, o.tenant)
-}
-
-// changedServers returns, by slug, the servers that came under a catalog entry or left it.
-func changedServers(old, draft *side) map[string][]owned {
-	changed := map[string][]owned{}
-	for _, sides := range [][2]*side{{old, draft}, {draft, old}} {
-		for _, id := range slices.Sorted(maps.Keys(sides[0].servers)) {
-			own, other := sides[0].servers[id], sides[1].servers[id]
-			for _, slug := range own.slugs {
-				if other == nil || other.tenant != own.tenant || !holds(other.slugs, slug) {
-					changed[slug] = append(changed[slug], owned{id, own.tenant})
-				}
-			}
-		}
-	}
-	return changed
-}
-
-func (d *differ) serverGoals(own int, in *document, changed map[string][]owned) (goals []*goal) {
-	if len(changed) == 0 {
-		return nil
-	}
-	for _, l := range in.tools().listed {
-		if l.Kind != catalogKind {
-			continue
-		}
-		for _, server := range changed[l.Tool] {
-			for strict := range d.sides {
-				if d.mayUse(in, server) && (own == after || !d.sides[after].has[in.digest]) {
-					t := d.toolGoal(&goal{strict: strict, in: in, rule: l.Name, at: l.At}, tools.Pattern{Kind: "mcp", Group: server.id, Prefix: true},
-						verdict.Deny, func(stricter verdict.Decision) bool {
-							return byPolicy(stricter) == in.isPolicy() && (!in.isPolicy() || stricter.Policy() == in.name)
-						})
-					t.slugs, goals = []string{l.Tool}, append(goals, t.goal)
-				}
-			}
-		}
-	}
-	return goals
+func (d *document) mayUse(o owned) bool {
+	return o.tenant == "" || d.scope.Tenant == nil || holds(d.scope.Tenant, o.tenant)
 }
 
 // changedModels returns the models that were added, removed, moved or given another type.

@@ -129,7 +129,7 @@ func (t *toolGoal) search(s *scene) (leads lead) {
 	if !t.in.isPolicy() {
 		leads |= agentsTenant
 	}
-	if s.tenantMatters(t.pattern) {
+	if s.tenantMatters(t.pattern) || t.slugs != nil {
 		leads |= owningTenant
 	}
 	return leads

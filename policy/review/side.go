@@ -25,6 +25,9 @@ type world struct {
 	none *document
 	// others is every document that a subject may come under.
 	others func() *directory
+	marks  func() map[scopeValue]uint64
+	// thin holds each list that has been thinned, by its first item.
+	thin map[*string][]string
 }
 
 // spareQuestions bounds a review to some seconds.
@@ -47,7 +50,7 @@ func newWorld(sets ...*policy.Set) *world {
 		}
 		s.readDeployment()
 	}
-	w.others = sync.OnceValue(w.newDirectory)
+	w.others, w.marks, w.thin = sync.OnceValue(w.newDirectory), sync.OnceValue(w.markValues), map[*string][]string{}
 	return w
 }
 

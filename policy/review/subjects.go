@@ -3,25 +3,18 @@ package review
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 
-	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/policy"
-	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // join yields the smallest subjects that have all of a subject, and are in a scope.
-func join(s policy.Subject, scope policy.Scope, inherited bool) iter.Seq[policy.Subject] {
-	return func(yield func(policy.Subject) bool) { joinRest(s, scope, inherited, yield) }
-}
-
-func joinRest(s policy.Subject, scope policy.Scope, inherited bool, yield func(policy.Subject) bool) bool {
+func join(s policy.Subject, scope policy.Scope, inherited bool, yield func(policy.Subject) bool) bool {
 	each := func(values []string, add func(larger *policy.Subject, value string)) bool {
 		return !slices.ContainsFunc(values, func(value string) bool {
 			larger := s
 			add(&larger, value)
-			return !joinRest(larger, scope, inherited, yield)
+			return !join(larger, scope, inherited, yield)
 		})
 	}
 	lacks := func(values []string, own ...string) bool {
@@ -44,9 +37,11 @@ func joinRest(s policy.Subject, scope policy.Scope, inherited bool, yield func(p
 	return yield(s)
 }
 
-// smallest yields the smallest subjects in the document's scope.
-func (d *document) smallest() iter.Seq[policy.Subject] {
-	return join(policy.Subject{}, d.scope, d.inherited())
+// smallest yields the smallest subjects in a document's scope.
+func (w *world) smallest(d *document) iter.Seq[policy.Subject] {
+	return func(yield func(policy.Subject) bool) {
+		join(policy.Subject{}, w.thinned(d.scope), d.inherited(), yield)
+	}
 }
 
 // size grows with each part that a subject gains.
@@ -73,71 +68,21 @@ const (
 	leadsEnd
 )
 
-// directory finds the documents that a subject could come under.
-type directory struct {
-	// policies is keyed by tenant, and the others by agent. All are under everyone too.
-	policies, agents, preferences map[string][]*scoped
-	tenantsOf                     map[string][]string // by agent
-	owners, listed                []string
-}
-
-// everyone is no tenant's or agent's name.
-const everyone = "*"
-
-type scoped struct {
-	*policy.Entry
-	scope policy.Scope
-}
-
-func (w *world) newDirectory() *directory {
-	d := &directory{policies: map[string][]*scoped{}, agents: map[string][]*scoped{}, preferences: map[string][]*scoped{}, tenantsOf: map[string][]string{}}
-	for i, s := range w.sides {
-		for _, e := range s.entries {
-			if i == 0 || !w.sides[0].has[e.Digest()] {
-				d.add(&scoped{e, scopeOf(e)})
-			}
-		}
-		d.owners, d.listed = slices.AppendSeq(slices.AppendSeq(d.owners, maps.Keys(s.covered)), maps.Keys(s.models)), append(d.listed, s.tenants...)
-	}
-	for agent, tenants := range d.tenantsOf {
-		d.tenantsOf[agent] = sorted(tenants, itself)
-	}
-	d.owners, d.listed = slices.DeleteFunc(sorted(d.owners, itself), func(tenant string) bool { return tenant == "" }), sorted(d.listed, itself)
-	return d
-}
-
-func (d *directory) add(e *scoped) {
-	index, keys := d.preferences, e.scope.Agent
-	switch e.Kind() {
-	case policy.KindDeployment:
-		return
-	case policy.KindAgent:
-		index = d.agents
-	case policy.KindPolicy:
-		if index, keys = d.policies, e.scope.Tenant; keys == nil {
-			keys = []string{""}
-		}
-	}
-	for _, key := range append(slices.Clip(keys), everyone) {
-		index[key] = append(index[key], e)
-	}
-	if e.Kind() != policy.KindPolicy {
-		d.tenantsOf[keys[0]] = append(d.tenantsOf[keys[0]], e.scope.Tenant...)
-	}
-}
-
 // larger yields the subjects that one lead makes of a scene's.
 func (s *scene) larger(l lead) iter.Seq[policy.Subject] {
 	return func(yield func(policy.Subject) bool) {
 		tenants, documents := s.follow(l)
 		grown := func(larger policy.Subject) bool { return size(larger) == size(s.subject) || yield(larger) }
-		if tenants != nil && !joinRest(s.subject, policy.Scope{Tenant: tenants}, false, grown) {
+		if tenants != nil && !join(s.subject, s.thinned(policy.Scope{Tenant: tenants}), false, grown) {
 			return
 		}
 		for _, list := range documents {
 			for _, e := range list {
-				isPolicy := e.Kind() == policy.KindPolicy
-				if (l != aLevel || s.open(e.Entry).level() > s.lowestLevel()) && !joinRest(s.subject, e.scope, isPolicy && s.open(e.Entry).inherited(), grown) {
+				if l == aLevel && s.open(e.Entry).level() <= s.lowestLevel() {
+					continue
+				}
+				inherited := e.scope.Agent != nil && e.Kind() == policy.KindPolicy && s.open(e.Entry).inherited()
+				if !join(s.subject, s.thinned(e.scope), inherited, grown) {
 					return
 				}
 			}
@@ -186,73 +131,4 @@ func (w *world) enforces(s *side) bool {
 		}
 	}
 	return *s.enforcing
-}
-
-// scene is what the sets hold for one subject.
-type scene struct {
-	*world
-	subject policy.Subject
-	views   [2]policy.View
-	// refuses is set for a side that has no policy for the subject.
-	refuses [2]bool
-
-	// These are made when first needed.
-	applying      []*document
-	knownPorts    []uint16
-	knownCarriers map[carrierKey][]destination
-}
-
-func (w *world) scene(subject policy.Subject) *scene {
-	s := &scene{world: w, subject: subject}
-	for i, own := range w.sides {
-		s.views[i] = own.set.For(subject)
-		_, d := s.views[i].DecideCode(code.Limits{})
-		s.refuses[i] = d.Code() == verdict.NoPolicy
-	}
-	return s
-}
-
-// all returns the documents that apply on any side, and the deployments.
-func (s *scene) all() []*document {
-	if s.applying == nil {
-		for i, own := range s.sides {
-			for _, e := range s.views[i].Entries() {
-				s.applying = append(s.applying, s.open(e))
-			}
-			s.applying = append(s.applying, own.deployment)
-		}
-		seen := make(map[*document]bool, len(s.applying))
-		s.applying = slices.DeleteFunc(s.applying, func(d *document) bool {
-			repeated := seen[d]
-			seen[d] = true
-			return repeated
-		})
-	}
-	return s.applying
-}
-
-func (s *scene) lowestLevel() int {
-	lowest := len(levels)
-	for i := range s.sides {
-		start, _ := s.views[i].DecideStart(1)
-		lowest = min(lowest, rank(start.Level))
-	}
-	return lowest
-}
-
-// allowance is what one search has spent.
-type allowance struct {
-	asked int
-	// dry is set once it was refused a question, and so may have missed something.
-	dry bool
-}
-
-// may reports whether a search may ask another question. Each has some of its own, so
-// that one hard search cannot starve the easy ones.
-func (w *world) may(a *allowance) bool {
-	if a.asked++; a.asked > 256 {
-		w.spare--
-		a.dry = w.spare < 0
-	}
-	return !a.dry
 }
