@@ -46,3 +46,24 @@ func ExampleWithin() {
 	fmt.Println(err)
 	// Output: upload.yaml:1:17: the tenant "globex" is outside the scope that this source is confined to; remove it
 }
+
+func ExampleLive() {
+	set, err := policy.New(policy.Bytes("company.yaml", []byte("tools: {deny: [mcp:shell]}")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	live := policy.NewLive(set)
+	run := live.For(policy.Subject{Agent: "coder", User: "ada"})
+	call := tools.Call{Name: "mcp:github/create_issue"}
+	fmt.Println(run.DecideTool(call).Effect)
+
+	// Ada flips one override, and her run sees it on its next call.
+	err = live.Put(policy.Preferences{
+		Scope: policy.Scope{Agent: []string{"coder"}, User: []string{"ada"}},
+		Tools: &tools.Rules{Ask: tools.Named(call.Name)},
+	})
+	fmt.Println(run.DecideTool(call).Effect, err)
+	// Output:
+	// allow
+	// ask <nil>
+}

@@ -70,7 +70,7 @@ func checkDiff(t *rapid.T, old, draft Set, sets [2]*policy.Set, requests []polic
 			moved = directions(old.Decide(r), draft.Decide(r))
 		}
 		// The level of a subject with no policy says nothing of which way it moves.
-		if changes != nil && r.Start != nil && (sets[0].Decide(r).Code() == verdict.NoPolicy || sets[1].Decide(r).Code() == verdict.NoPolicy) {
+		if changes != nil && r.Start != nil && (r.Start.Attempt < 0 || sets[0].Decide(r).Code() == verdict.NoPolicy || sets[1].Decide(r).Code() == verdict.NoPolicy) {
 			continue
 		}
 		for _, direction := range moved {

@@ -25,6 +25,8 @@ type toolRules struct {
 	section  *tools.Approval
 	hasTerms bool
 	slugs    []string
+	// strictest is the strictest effect of a rule with no condition.
+	strictest verdict.Effect
 
 	// These are made when first needed.
 	plain  map[tools.Pattern]*tools.Listed
@@ -35,7 +37,7 @@ func (d *document) tools() *toolRules {
 	if d.toolRules != nil {
 		return d.toolRules
 	}
-	r := &toolRules{}
+	r := &toolRules{strictest: verdict.Allow}
 	if section := cmp.Or(d.policy.Tools, d.preferences.Tools); section != nil {
 		section.At = d.at.Key("tools")
 		r.listed, r.section = section.List(), section.Approval
@@ -49,6 +51,9 @@ func (d *document) tools() *toolRules {
 	r.hasTerms = r.section != nil
 	for i := range r.listed {
 		l := &r.listed[i]
+		if !l.Rule.Conditional() {
+			r.strictest = min(r.strictest, l.Effect)
+		}
 		if r.hasTerms = r.hasTerms || l.Rule != nil && l.Rule.Approval != nil; l.Kind == catalogKind {
 			r.slugs = append(r.slugs, l.Tool)
 		}

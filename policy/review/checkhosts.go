@@ -97,7 +97,7 @@ func (c *checker) checkReach(d *document, entries []hostRule) {
 	if !c.everywhere(d, func(s *scene) bool {
 		return !slices.ContainsFunc(entries, func(rule hostRule) bool {
 			r.scene, r.hostRule = s, rule
-			return r.each(func(policy.Request) bool { return true }) || spent.dry
+			return r.each(func(policy.Request, verdict.Decision) bool { return true }) || spent.dry
 		})
 	}) {
 		return

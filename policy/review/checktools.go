@@ -77,7 +77,9 @@ func (c *checker) overriding(s *scene, d *document, l *tools.Listed) (by verdict
 			by, overridden = got, true
 		}
 	}
-	return by, overridden && !s.tenantMatters(l.Pattern)
+	// Servers that are yet to be added, or a tenant's own, may be under a catalog entry.
+	return by, overridden && !s.tenantMatters(l.Pattern) && (l.Group != anyGroup && l.Kind != catalogKind ||
+		!slices.ContainsFunc(s.catalogued(l.Pattern), func(slug string) bool { return s.views[0].Bind(catalogKind+":"+slug).Effect > by.Effect }))
 }
 
 // mayDeny reports whether a deny with no condition could match a call.

@@ -74,7 +74,8 @@ func (s *scene) addresses(block netip.Prefix) iter.Seq[netip.Addr] {
 	return func(yield func(netip.Addr) bool) {
 		regions := append([]netip.Prefix{block}, hosts.Embeddings(block)...)
 		if !block.IsValid() {
-			regions = []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
+			// A private address comes first, as what a profile is mostly about.
+			regions = []netip.Prefix{netip.MustParsePrefix("10.0.0.0/31"), netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
 		}
 		for _, region := range regions {
 			// The second address of a block reads better than its first.
@@ -129,10 +130,13 @@ type reach struct {
 	refusals map[verdict.Code]verdict.Decision
 }
 
+// visitor is given a request with its allow, and returns true if that is the one sought.
+type visitor func(policy.Request, verdict.Decision) bool
+
 var runs = [...]string{"", "cycle", "workflow"}
 
-// each gives visit the requests, until it returns true.
-func (r *reach) each(visit func(policy.Request) bool) (found bool) {
+// each visits the requests, and reports whether one was sought.
+func (r *reach) each(visit visitor) (found bool) {
 	for host := range r.under(r.Entry) {
 		for _, port := range r.ports(r.Entry) {
 			if r.routes(destination{host, port}, netip.Prefix{}, visit) {
@@ -153,15 +157,15 @@ func (r *reach) each(visit func(policy.Request) bool) (found bool) {
 
 // routes tries a destination in each run, and resolved to the addresses in a block. It
 // returns true to end the search.
-func (r *reach) routes(to destination, block netip.Prefix, visit func(policy.Request) bool) (end bool) {
+func (r *reach) routes(to destination, block netip.Prefix, visit visitor) (end bool) {
 	_, err := netip.ParseAddr(to.host)
-	// A name's addresses matter only to the carriers, unless an opening names it.
-	resolves := err != nil && (!r.everyRoute || r.Name != "" || r.carrying)
+	// The carriers stand for every host's addresses, unless an opening names the host.
+	resolves := err != nil && !r.everyRoute || r.carrying || strings.HasSuffix(r.setting, ".host")
 	more := true
 	try := func(addresses ...string) bool {
 		for _, run := range runs {
 			request, d := r.ask(to, run, addresses)
-			if end = !r.may(r.allowance) || d.Allowed() && visit(request); end {
+			if end = !r.may(r.allowance) || d.Allowed() && visit(request, d); end {
 				return false
 			}
 			if d.Allowed() && !r.everyRoute || addresses == nil && !d.Allowed() && d.Code() != verdict.EgressAddressDenied {
@@ -223,7 +227,7 @@ func (r *reach) carriers() []destination {
 	}
 	regions := []hosts.Entry{{}}
 	for _, rule := range r.sides[r.side].deployment.hosts().listed {
-		if !rule.deny && rule.Name != "" {
+		if strings.HasSuffix(rule.setting, ".host") {
 			regions = append(regions, rule.Entry)
 		}
 	}
@@ -233,11 +237,11 @@ func (r *reach) carriers() []destination {
 		for _, port := range r.ports(hosts.Entry{}) {
 			for host := range r.under(region) {
 				var target hosts.Target
-				if target.ParseHost(host, nil); target.Literal || !r.may(r.allowance) {
+				if target.ParseHost(host, nil); !r.may(r.allowance) {
 					break
 				}
 				if _, d := plain.ask(destination{host, port}, "", nil); d.Allowed() || d.Code() == verdict.EgressAddressDenied {
-					// A name that always stands for an address stands for no other name.
+					// An address, or a name that always stands for one, stands for no other host.
 					if carriers = append(carriers, destination{host, port}); !target.Addr.IsValid() {
 						break
 					}

@@ -90,7 +90,7 @@ func (d *differ) searchHosts(s *scene, g *goal, p pair, rule hostRule) (leads le
 	isDeployment := g.in.kind == policy.KindDeployment
 	r := reach{scene: s, side: g.loose(), allowance: &g.allowance, hostRule: rule}
 	r.everyRoute = rule.deny && rule.Block.IsValid() || isDeployment && (!rule.deny || rule.Name == "" && rule.setting != "banned_urls")
-	r.each(func(request policy.Request) bool {
+	r.each(func(request policy.Request, looser verdict.Decision) bool {
 		stricter := d.sides[g.strict].set.Decide(request)
 		var blamed bool
 		switch stricter.Code() {
@@ -103,7 +103,10 @@ func (d *differ) searchHosts(s *scene, g *goal, p pair, rule hostRule) (leads le
 		case verdict.EgressBannedURL:
 			blamed = rule.setting == "banned_urls"
 		case verdict.EgressAddressDenied:
-			// A profile's own lines bear only on its runs.
+			// A profile's own lines bear only on its runs, and its mode on what nothing opens.
+			if rule.setting == "" && strings.HasPrefix(looser.Rule(), "network.") {
+				return false
+			}
 			profile, _, _ := strings.Cut(strings.TrimPrefix(cmp.Or(rule.setting, rule.written), "network."), ".")
 			blamed = isDeployment && (stricter.Rule() == "network.denied_cidrs") == rule.deny && rule.setting != "banned_urls" &&
 				(rule.deny || profile == "allow" || profile == cmp.Or(request.Subject.Run, "default"))

@@ -67,7 +67,7 @@ func (d *differ) toolGoals(p pair) (goals []*goal) {
 		l := &theirs.listed[i]
 		// A declared deny is an exception too, since a preference can lift it.
 		if l.Effect == verdict.Deny && !isAgent || l.Rule.Conditional() || theirs.rule(l.Pattern) != l || mine.rule(l.Pattern) != nil ||
-			isPolicy && l.Kind == "" && p.mine != d.none {
+			p.mine.isPolicy() && (l.Kind == "" || l.Effect <= mine.strictest) {
 			continue
 		}
 		goals = append(goals, d.toolGoal(p.goal(p.theirs, l.Name, l.At), l.Pattern, verdict.Deny, func(stricter verdict.Decision) bool {
