@@ -1,26 +1,20 @@
 package paths
 
-import (
-	"path"
-	"strings"
-)
-
 // Fixed returns the folder that the pattern begins at, and the names below it that
-// it spells with no wildcard. The folder is empty where it is missing.
+// it spells with no wildcard or choice. The folder is empty where it is missing.
 func (p *Pattern) Fixed(f Folders) (folder string, names []string) {
-	for name := range strings.SplitSeq(p.glob, "/") {
-		if name == "" || strings.ContainsAny(name, `*?[{\`) {
-			break
+	if len(p.choices) == 0 {
+		return "", nil
+	}
+	first := &p.choices[0]
+	folder = first.base(&f)
+	for i, name := range first.globs[asWritten] {
+		for _, c := range p.choices {
+			if g := c.globs[asWritten]; !name.literal || name.text == "" || c.base(&f) != folder || i == len(g) || g[i] != name {
+				return folder, names
+			}
 		}
-		names = append(names, name)
+		names = append(names, name.text)
 	}
-	return p.base(f), names
-}
-
-func (p *Pattern) base(f Folders) string {
-	base := [...]string{atRoot: f.Root, atHome: f.Home, atDisk: "/"}[p.anchor]
-	for i := 0; i < p.up && base != ""; i++ {
-		base = path.Dir(base)
-	}
-	return base
+	return folder, names
 }

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // MaxName is the most bytes in a name of any kind.
@@ -68,6 +69,17 @@ func escape(s string, spell func(rune) string) string {
 		}
 	}
 	return out.String()
+}
+
+// Canonical spells alike what reads alike: an accent apart or joined, a ligature, a letter at
+// full width. It drops the characters that only format, such as a soft hyphen.
+func Canonical(s string) string {
+	return norm.NFKC.String(strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, s))
 }
 
 // Line makes one safe line of free text.

@@ -8,6 +8,7 @@ tools:
   deny:
     - {tool: function:read, path: [secrets/, /etc, "keys/*", "/data/[!a-z]*"]}
     - {tool: function:copy, path: ./Makefile, arg: to}
+    - {tool: function:read, path: ["/home/ada/{.ssh/,.aws/}", /srv/café, "/opt/[^/]*.key"]}
 ---
 kind: test
 cases:
@@ -25,6 +26,10 @@ cases:
   - {<<: *at, args: {path: keys/a/b.go}, expect: deny}
   - {<<: *at, args: {path: /data/Secret}, expect: deny}
   - {<<: *at, args: {path: /etcetera}, expect: ask}
+  - {<<: *at, name: a folder in braces, args: {path: /home/ada/.aws/config}, expect: deny}
+  - {<<: *at, name: a slash in a class, args: {path: /opt/a.key}, expect: deny}
+  - {<<: *at, name: a letter that folds to two, args: {path: /home/ada/.ßh/id}, expect: deny}
+  - {<<: *at, name: an accent apart, args: {path: "/srv/cafe\u0301"}, expect: deny}
   - {<<: *at, args: {path: main.go, Path: /etc/passwd}, expect: deny}
   - {<<: *at, args: {paths: [main.go, 7]}, expect: deny}
   - {<<: *at, args: {paths: []}, expect: deny}
