@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bylaw/bylaw/internal/text"
 )
 
 // The errors of a reply that answers nothing. Their text is fit to send back.
@@ -35,13 +37,15 @@ type Reply struct {
 // MaxReplySize is the most bytes in a reply that can answer.
 const MaxReplySize = 64 << 10
 
-var idInText = regexp.MustCompile(`(?i)\bap_\w*`)
+var idInText = regexp.MustCompile(`\bap_\w*`)
 
 // Reply reads a message, and answers the request that it is about.
 func (b *Broker) Reply(ctx context.Context, reply Reply) (*Request, error) {
 	if len(reply.Text) > MaxReplySize {
 		return nil, ErrUnclear
 	}
+	// Canonical would take an acute accent that stands for an apostrophe apart.
+	reply.Text = strings.ToLower(text.Canonical(strings.ReplaceAll(reply.Text, "´", "'")))
 	id, err := b.about(ctx, &reply)
 	if err != nil {
 		return nil, err
@@ -54,7 +58,7 @@ func (b *Broker) Reply(ctx context.Context, reply Reply) (*Request, error) {
 }
 
 func (b *Broker) about(ctx context.Context, reply *Reply) (string, error) {
-	ids := idInText.FindAllString(strings.ToLower(reply.Text), -1)
+	ids := idInText.FindAllString(reply.Text, -1)
 	if reply.ID != "" {
 		ids = append(ids, reply.ID)
 	}
@@ -110,9 +114,9 @@ var senses = func() map[string]sense {
 
 var (
 	// Any sign but the punctuation of a plain statement is a word, and not a yes.
-	token       = regexp.MustCompile(`[\pL\pN]+|[^\s\pM\p{Sk}\p{Cf}.,!:;'"()*_-]`)
-	contraction = regexp.MustCompile("n['’‘´`ʼ]t\\b")
-	question    = regexp.MustCompile(`^\s*!|[？؟¿~]|\b(do|should|shall|can) (i|we)\b`)
+	token       = regexp.MustCompile(`[\pL\pN]+|[^\s\pM\p{Sk}.,!:;'"()*_-]`)
+	contraction = regexp.MustCompile("n['’‘`ʼ]t\\b")
+	question    = regexp.MustCompile(`^\s*!|[؟¿~]|\b(do|should|shall|can) (i|we)\b`)
 	refusal     = regexp.MustCompile(`^(no+|(reject|refus|declin|deny|denie|cancel|stop|abort|block|veto|disapprov|disallow|forbid|prohibit).*)$|[不拒否别別]`)
 	leadingNo   = regexp.MustCompile(`^\s*no\s*[,.!:;-]`)
 )
@@ -127,7 +131,7 @@ func senseOf(word string) sense {
 // readReply approves only a reply that has nothing in it but yes-words and
 // courtesy, so that "yes, but not that one" stays unanswered.
 func readReply(reply string, anyReply bool) (approved, understood bool) {
-	reply = contraction.ReplaceAllString(strings.ReplaceAll(strings.ToLower(reply), "-1", " no "), " not")
+	reply = contraction.ReplaceAllString(strings.ReplaceAll(reply, "-1", " no "), " not")
 	var has [doubt + 1]bool
 	has[doubt] = question.MatchString(reply)
 	first := filler
