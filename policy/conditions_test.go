@@ -70,7 +70,7 @@ var whenCases = [][3]string{
 	{`args[args.k] == 1`, `{"k": "s3cret"}`, "a key is missing"},
 	{`timestamp(args.t) > timestamp("2020-01-01T00:00:00Z")`, `{"t": "s3cret"}`, "cannot be converted"},
 	{`args.l.all(a, args.l.all(b, a == b))`, `{"l": [` + strings.Repeat("1,", 2000) + `1]}`, "cost limit"},
-	{`args.l.all(a, a in args.l)`, `{"l": [` + strings.Repeat("1,", 2000) + `1]}`, "cost limit"},
+	{`args.l.all(a, !(2 in args.l))`, `{"l": [` + strings.Repeat("1,", 2000) + `1]}`, "cost limit"},
 	{`args.l.all(a, !args.s.contains("x"))`, `{"s": "` + strings.Repeat("a", 1<<20) + `", "l": [` + strings.Repeat("1,", 2000) + `1]}`, "cost limit"},
 	{`args.l.all(a, a > 0)`, `{"l": [` + strings.Repeat("1,", 10_000) + `1]}`, "true"},
 	{`size(args.a) > 1`, `{"a": ` + strings.Repeat("[", 100) + strings.Repeat("]", 100) + `}`, "too deeply"},

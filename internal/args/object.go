@@ -13,7 +13,6 @@ import (
 type Object struct {
 	members []member
 	depth   int
-	bytes   int
 	// byName numbers the members of a large object, with -1 for a repeated name.
 	byName map[string]int
 	// from, if set, holds the values, each turned into JSON when first read.
@@ -31,7 +30,7 @@ func (v Value) Object() (*Object, error) {
 }
 
 func (o *Object) split(v Value) error {
-	o.depth, o.bytes = v.depth+1, len(v.raw)
+	o.depth = v.depth + 1
 	return v.scan(func(name, raw []byte) { o.members = append(o.members, member{unquote(name), raw}) })
 }
 
@@ -68,9 +67,6 @@ func (o *Object) Reset() {
 
 // Len returns the number of members.
 func (o *Object) Len() int { return len(o.members) }
-
-// Bytes returns about how large the object is.
-func (o *Object) Bytes() int { return max(o.bytes, 16*len(o.members)) }
 
 // Names returns the members' names in order, which is the same for JSON and a map.
 func (o *Object) Names() []string {

@@ -5,6 +5,7 @@ package cond
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -33,6 +34,7 @@ type Condition struct {
 	// words holds the names and text in the condition, which an error may repeat.
 	words   []string
 	program cel.Program
+	budget  int
 	// ReadsSubject is set when the condition needs [Input.Subject].
 	ReadsSubject bool
 }
@@ -48,7 +50,7 @@ var environment = sync.OnceValue(func() *cel.Env {
 		cel.Variable("args", document), cel.Variable("context", document),
 		cel.Variable("subject", cel.ObjectType(subjectType)), cel.Variable("tool", cel.ObjectType(toolType)),
 		cel.EnableErrorOnBadPresenceTest(true),
-		cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(MaxSize), cel.ParserRecursionLimit(100),
+		cel.CrossTypeNumericComparisons(true), cel.ParserRecursionLimit(100),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 		textMethod("lowerAscii", fold.Lower), textMethod("trim", strings.TrimSpace),
 	)
@@ -65,16 +67,15 @@ func textMethod(name string, change func(string) string) cel.EnvOption {
 
 // Compile checks a condition. The error ends a sentence that begins with "when".
 func Compile(source string) (*Condition, error) {
-	checked, issues := environment().Compile(source)
-	if issues.Err() != nil {
-		return nil, describeIssue(issues.Errors()[0])
+	checked, err := check(source)
+	if err != nil {
+		return nil, err
 	}
 	if kind := checked.OutputType().Kind(); kind != types.BoolKind && kind != types.DynKind {
 		return nil, fmt.Errorf("gives a %s, but must be boolean; compare it with something", checked.OutputType())
 	}
-	c := &Condition{}
+	c := &Condition{budget: math.MaxInt}
 	var unbounded bool
-	var err error
 	ast.PostOrderVisit(checked.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		c.ReadsSubject = c.ReadsSubject || e.AsIdent() == "subject"
 		if literal, ok := e.AsLiteral().(types.String); ok || e.Kind() == ast.SelectKind {
@@ -89,15 +90,44 @@ func Compile(source string) (*Condition, error) {
 		return nil, err
 	}
 	options := []cel.ProgramOption{cel.CustomDecoratorV2(compareStrictly), cel.EvalOptions(cel.OptOptimize)}
-	// Counting cost makes a condition several times slower, so only those pay
-	// for it whose work is not bounded by the size of the arguments.
+	// Only those pay for counting whose work is not bounded by the size of the arguments.
 	if unbounded {
-		options = append(options, cel.CostTracking(searchCost{}), cel.CostLimit(MaxCost))
+		c.budget, options = MaxCost, append(options, cel.CustomDecoratorV2(countSteps))
 	}
 	if c.program, err = environment().Program(checked, options...); err != nil {
 		return nil, errors.New("does not compile: " + text.Line(err.Error()))
 	}
 	return c, nil
+}
+
+// maxComputedKeys bounds the checker's work, which can double with each: the type of
+// {a: a} is twice the size of a's.
+const maxComputedKeys = 4
+
+func check(source string) (*cel.Ast, error) {
+	if len(source) > MaxSize {
+		return nil, fmt.Errorf("is longer than the limit of %d KiB; split it among several rules", MaxSize>>10)
+	}
+	parsed, issues := environment().Parse(source)
+	if issues.Err() != nil {
+		return nil, describeIssue(issues.Errors()[0])
+	}
+	computed := 0
+	ast.PostOrderVisit(parsed.NativeRep().Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		for _, entry := range e.AsMap().Entries() {
+			if entry.AsMapEntry().Key().Kind() != ast.LiteralKind {
+				computed++
+			}
+		}
+	}))
+	if computed > maxComputedKeys {
+		return nil, fmt.Errorf("builds maps with more than the limit of %d computed keys", maxComputedKeys)
+	}
+	checked, issues := environment().Check(parsed)
+	if issues.Err() != nil {
+		return nil, describeIssue(issues.Errors()[0])
+	}
+	return checked, nil
 }
 
 func describeIssue(issue *cel.Error) error {
@@ -155,6 +185,7 @@ func isLowerCase(e ast.Expr) bool {
 // Eval returns whether the condition holds, or why that cannot be told. The error
 // names no argument's value.
 func (c *Condition) Eval(in *Input) (bool, error) {
+	in.meter = meter{steps: c.budget, matching: maxMatchWork}
 	value, _, err := c.program.Eval(in)
 	if err != nil {
 		return false, c.describe(err)

@@ -18,6 +18,8 @@ type Input struct {
 	Args, Context     Document
 	Subject           *verdict.Subject
 	Kind, Group, Name string
+
+	meter meter
 }
 
 // Document is arguments or a context, read when first needed.
@@ -62,6 +64,8 @@ func (in *Input) ResolveName(name string) (any, bool) {
 		return in.Context.value(), true
 	case "subject", "tool":
 		return in, true
+	case meterName:
+		return &in.meter, true
 	}
 	return nil, false
 }

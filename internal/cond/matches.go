@@ -13,9 +13,12 @@ import (
 
 const errCost args.Error = "it is over its cost limit"
 
-// maxMatchWork bounds a text's length times its pattern's size, which is the most
-// that a match can take. CEL would charge for one only once it had run.
+// maxMatchWork bounds, over all the matches of one evaluation, a text's length times its
+// pattern's size, which is the most that a match can take.
 const maxMatchWork = 1 << 25
+
+// compileWork is the length of text that takes as long to match as its pattern does to compile.
+const compileWork = 64
 
 type pattern struct {
 	*regexp.Regexp
@@ -40,21 +43,24 @@ func compilePattern(v ref.Val) (pattern, error) {
 }
 
 // boundedMatches returns "matches" for a pattern, which is compiled now if it is fixed.
-func boundedMatches(operand interpreter.InterpretableV2) func(...ref.Val) ref.Val {
-	compile := compilePattern
+func boundedMatches(operand interpreter.InterpretableV2) operator {
+	compile, compiling := compilePattern, compileWork
 	if fixed, ok := operand.(interpreter.InterpretableConst); ok {
 		p, err := compilePattern(fixed.Value())
-		compile = func(ref.Val) (pattern, error) { return p, err }
+		compile, compiling = func(ref.Val) (pattern, error) { return p, err }, 0
 	}
-	return func(v ...ref.Val) ref.Val {
-		p, err := compile(v[1])
-		s, isText := v[0].(types.String)
-		switch {
+	return func(m *meter, text, source ref.Val) ref.Val {
+		if m.charge(nil); m.matching < 0 {
+			return types.WrapErr(errCost)
+		}
+		p, err := compile(source)
+		s, isText := text.(types.String)
+		switch m.matching -= (len(s) + compiling) * p.size; {
 		case err != nil:
 			return types.WrapErr(err)
 		case !isText:
-			return types.MaybeNoSuchOverloadErr(v[0])
-		case len(s)*p.size > maxMatchWork:
+			return types.MaybeNoSuchOverloadErr(text)
+		case m.matching < 0:
 			return types.WrapErr(errCost)
 		}
 		return types.Bool(p.MatchString(string(s)))

@@ -17,19 +17,13 @@ import (
 // CEL calls "true" == true false, but the tool may well read the text as true.
 const errMixedTypes args.Error = "it compares values of different types"
 
-var strictOperators = map[string]func(...ref.Val) ref.Val{
-	operators.Equals: func(v ...ref.Val) ref.Val { return equal(v[0], v[1]) },
-	// No number is above or below NaN, so it would slip past every limit.
-	overloads.TypeConvertDouble: func(v ...ref.Val) ref.Val {
-		converted := v[0].ConvertToType(types.DoubleType)
-		if number, ok := converted.(types.Double); ok && math.IsNaN(float64(number)) {
-			return types.WrapErr(args.Error("a value is not a number"))
-		}
-		return converted
-	},
-	operators.In: func(v ...ref.Val) ref.Val { return contains(v[1], v[0]) },
-	operators.NotEquals: func(v ...ref.Val) ref.Val {
-		same := equal(v[0], v[1])
+type operator func(m *meter, a, b ref.Val) ref.Val
+
+var strictOperators = map[string]operator{
+	operators.Equals: (*meter).equal,
+	operators.In:     (*meter).isIn,
+	operators.NotEquals: func(m *meter, a, b ref.Val) ref.Val {
+		same := m.equal(a, b)
 		if known, ok := same.(types.Bool); ok {
 			return !known
 		}
@@ -37,32 +31,61 @@ var strictOperators = map[string]func(...ref.Val) ref.Val{
 	},
 }
 
-// strictOverload hides the replaced operators from the optimiser, which would
-// put its own "in" back.
-const strictOverload = "strict"
+// toDouble refuses NaN: no number is above or below it, so it would slip past every limit.
+func toDouble(v ...ref.Val) ref.Val {
+	converted := v[0].ConvertToType(types.DoubleType)
+	if number, ok := converted.(types.Double); ok && math.IsNaN(float64(number)) {
+		return types.WrapErr(args.Error("a value is not a number"))
+	}
+	return converted
+}
 
 func compareStrictly(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
 	call, ok := step.(interpreter.InterpretableCall)
 	if !ok {
 		return step, nil
 	}
-	name, strict := call.Function(), strictOperators[call.Function()]
-	if name == overloads.Matches {
-		// Under its own name, the optimiser would put its unbounded form back.
-		name, strict = "boundedMatches", boundedMatches(call.Args()[1])
+	apply := strictOperators[call.Function()]
+	switch call.Function() {
+	case overloads.TypeConvertDouble:
+		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), toDouble), nil
+	case overloads.Matches:
+		apply = boundedMatches(call.Args()[1])
 	}
-	if strict == nil {
+	if apply == nil {
 		return step, nil
 	}
-	return interpreter.NewCall(call.ID(), name, strictOverload, call.Args(), strict), nil
+	return &operation{call.ID(), call.Args()[0], call.Args()[1], apply}, nil
+}
+
+// operation stands in for a call. It does not show as one, so the optimiser leaves it alone.
+type operation struct {
+	id    int64
+	a, b  interpreter.InterpretableV2
+	apply operator
+}
+
+func (o *operation) ID() int64                              { return o.id }
+func (o *operation) Eval(in interpreter.Activation) ref.Val { return o.Exec(interpreter.AsFrame(in)) }
+
+func (o *operation) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	a := o.a.Exec(frame)
+	if types.IsError(a) {
+		return a
+	}
+	b := o.b.Exec(frame)
+	if types.IsError(b) {
+		return b
+	}
+	return o.apply(meterOf(frame), a, b)
 }
 
 func isNumber(v ref.Val) bool {
 	return v.Type() == types.IntType || v.Type() == types.DoubleType || v.Type() == types.UintType
 }
 
-func equal(a, b ref.Val) ref.Val {
-	switch {
+func (m *meter) equal(a, b ref.Val) ref.Val {
+	switch m.charge(a); {
 	case types.IsError(a):
 		return a
 	case types.IsError(b):
@@ -75,15 +98,15 @@ func equal(a, b ref.Val) ref.Val {
 	switch a := a.(type) {
 	case traits.Lister:
 		b, i := b.(traits.Lister), types.Int(-1)
-		return allEqual(a, b, func(item ref.Val) ref.Val { i++; return equal(item, b.Get(i)) })
+		return allEqual(a, b, func(item ref.Val) ref.Val { i++; return m.equal(item, b.Get(i)) })
 	case traits.Mapper:
 		b := b.(traits.Mapper)
-		if err := cmp.Or(ambiguity(a, b), ambiguity(b, a)); err != nil {
+		if err := cmp.Or(m.ambiguity(a, b), m.ambiguity(b, a)); err != nil {
 			return err
 		}
 		return allEqual(a, b, func(key ref.Val) ref.Val {
 			if other, _ := b.Find(key); other != nil {
-				return equal(a.Get(key), other)
+				return m.equal(a.Get(key), other)
 			}
 			return types.False
 		})
@@ -92,9 +115,9 @@ func equal(a, b ref.Val) ref.Val {
 }
 
 // ambiguity returns the error, if any, of looking up one map's keys in another.
-func ambiguity(keys, in traits.Mapper) ref.Val {
+func (m *meter) ambiguity(keys, in traits.Mapper) ref.Val {
 	for it := keys.Iterator(); it.HasNext() == types.True; {
-		if value, _ := in.Find(it.Next()); value != nil && types.IsError(value) {
+		if value, _ := in.Find(m.charge(it.Next())); value != nil && types.IsError(value) {
 			return value
 		}
 	}
@@ -113,13 +136,13 @@ func allEqual(a, b collection, compare func(ref.Val) ref.Val) ref.Val {
 	return search(a, types.False, compare)
 }
 
-func contains(in, item ref.Val) ref.Val {
+func (m *meter) isIn(item, in ref.Val) ref.Val {
 	if members, ok := in.(*object); ok {
 		return members.Contains(item)
 	}
 	// A list gives its items, and a map its keys.
 	if items, ok := in.(collection); ok {
-		return search(items, types.True, func(candidate ref.Val) ref.Val { return equal(item, candidate) })
+		return search(items, types.True, func(candidate ref.Val) ref.Val { return m.equal(item, candidate) })
 	}
 	return types.WrapErr(errMixedTypes)
 }
@@ -137,38 +160,4 @@ func search(items collection, decisive types.Bool, test func(ref.Val) ref.Val) r
 		}
 	}
 	return result
-}
-
-// searchCost charges for what CEL would count as one step: the replaced
-// operators, and the calls whose overload it cannot know for untyped arguments.
-type searchCost struct{}
-
-func (searchCost) CallCost(function, overload string, operands []ref.Val, _ ref.Val) *uint64 {
-	if overload != strictOverload && overload != "" && function != "lowerAscii" && function != "trim" && function != "size" {
-		return nil
-	}
-	cost := uint64(1)
-	if _, isLookup := operands[len(operands)-1].(*object); isLookup && function == operators.In {
-		return &cost
-	}
-	for _, operand := range operands {
-		cost += weight(operand, overload == strictOverload)
-	}
-	return &cost
-}
-
-func weight(v ref.Val, deep bool) (cost uint64) {
-	switch v := v.(type) {
-	case types.String:
-		return uint64(len(v)) / 64
-	case *object:
-		if deep {
-			return uint64(v.Bytes()) / 16
-		}
-	case traits.Lister:
-		for it := v.Iterator(); deep && it.HasNext() == types.True; {
-			cost += 1 + weight(it.Next(), deep)
-		}
-	}
-	return cost
 }

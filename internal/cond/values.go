@@ -131,7 +131,7 @@ func (o *object) Iterator() traits.Iterator {
 }
 
 func (o *object) Size() ref.Val               { return types.Int(o.Len()) }
-func (o *object) Equal(other ref.Val) ref.Val { return equal(o, other) }
+func (o *object) Equal(other ref.Val) ref.Val { return (&meter{steps: MaxCost}).equal(o, other) }
 func (o *object) Type() ref.Type              { return types.MapType }
 func (o *object) Value() any                  { return o }
 
