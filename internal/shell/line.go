@@ -35,6 +35,9 @@ type Line struct {
 	Commands []Command
 	// sets lists the variables that the line may set.
 	sets []string
+	// compared is the list that sets was last looked for in, and within the answer.
+	compared *string
+	within   bool
 	// opaque is set when the line may set or run more than shows: it defines a
 	// function, or has Bash evaluate a value as code.
 	opaque bool
@@ -99,6 +102,18 @@ func newWalker() *walker {
 	r.line, r.budget = Line{Commands: r.commands[:0], room: r}, 4*MaxSize
 	r.walker = walker{Line: &r.line, budget: &r.budget, spare: r.words[:], visit: r.walker.visit}
 	return &r.walker
+}
+
+// setsOnly reports whether the line sets no variable but some. Each of its commands asks.
+func (l *Line) setsOnly(names []string) bool {
+	if len(l.sets) == 0 || len(l.sets) > len(names) {
+		return len(l.sets) == 0
+	}
+	if l.compared != &names[0] {
+		l.compared = &names[0]
+		l.within = !slices.ContainsFunc(l.sets, func(name string) bool { return !slices.Contains(names, name) })
+	}
+	return l.within
 }
 
 // Release lets a later line reuse this one's memory. Calling it is optional.

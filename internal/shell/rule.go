@@ -129,8 +129,7 @@ func (r *Rule) Admits(line *Line, c *Command, s Strictness) maybe.Truth {
 			return maybe.Unknown
 		}
 	}
-	if s.Exact && len(c.words) > len(r.words) || c.redirected || line.opaque ||
-		slices.ContainsFunc(line.sets, func(name string) bool { return !slices.Contains(s.Env, name) }) {
+	if s.Exact && len(c.words) > len(r.words) || c.redirected || line.opaque || !line.setsOnly(s.Env) {
 		return maybe.No
 	}
 	return truth

@@ -21,6 +21,9 @@ const (
 	// MaxAliased is how many values aliases may add. Each 64 bytes of text
 	// count as one more.
 	MaxAliased = 1_000_000
+	// MaxItems is how many list items and keys a file may have. Each takes some hundred
+	// bytes to read, however short it is.
+	MaxItems = 4_000_000
 )
 
 // Text returns a file's content as UTF-8, whichever byte order mark it has.
@@ -47,6 +50,10 @@ func Parse(file string, data []byte, problems *verdict.Problems) []*Node {
 		f.report(line, column, "the byte 0x%02x is not UTF-8 text; save the file as UTF-8, without control characters", f.data[bad])
 		return nil
 	}
+	if len(f.data) > MaxItems && countItems(f.data) > MaxItems {
+		f.report(1, 1, "the file has more than the limit of %d items and keys; split it into several", MaxItems)
+		return nil
+	}
 	before := len(*problems)
 	var documents []*Node
 	if strings.EqualFold(path.Ext(file), ".json") {
@@ -58,6 +65,22 @@ func Parse(file string, data []byte, problems *verdict.Problems) []*Node {
 		f.report(1, 1, "the file is empty: it has no document; write one or remove the file")
 	}
 	return documents
+}
+
+// countItems counts the signs that can begin an item, in text and comments too. The
+// YAML library builds a whole document before anything else could count.
+func countItems(data []byte) (count int) {
+	for i, c := range data {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?', '!':
+			if i+1 < len(data) && (data[i+1] == ' ' || !printable(data[i+1])) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // firstNonText finds what the YAML library would refuse without saying where.
