@@ -51,7 +51,7 @@ func (n *names) comparisons() (all []comparison) {
 		comparison{"load/100000-hosts", func() []contender { return load(n.hostWorkload(100_000).yaml()) }},
 		comparison{"json/1000", n.jsonRequests},
 	)
-	all = slices.Concat(all, n.command(), n.shapes(), n.underLoad())
+	all = slices.Concat(all, n.command(), n.shapes(), n.underLoad(), n.changes())
 	return slices.Concat(all, n.conditions(), approvals(), n.network(), n.audit(), n.mcp(), n.alone())
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"testing"
 
 	"github.com/bylaw/bylaw/policy"
@@ -63,6 +64,8 @@ func (n *names) putOverride() []contender {
 	contenders := besideLoad(yaml, nil)
 	contenders[0].run = func(b *testing.B) {
 		const batch = 3000
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		for range b.N * batch {
 			flips++
 			_, tool := n.tool(flips % 1000)
@@ -71,7 +74,9 @@ func (n *names) putOverride() []contender {
 				Tools: &tools.Rules{Deny: tools.Named(tool)},
 			}))
 		}
-		b.ReportMetric(float64(b.Elapsed())/float64(b.N*batch), "ns/op")
+		runtime.ReadMemStats(&after)
+		b.ReportMetric(float64(b.Elapsed())/float64(b.N*batch), figure)
+		b.ReportMetric(float64(after.Mallocs-before.Mallocs)/float64(b.N*batch), "allocs/op")
 	}
 	return contenders
 }
