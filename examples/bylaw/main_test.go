@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,4 +73,36 @@ func TestColourKeepsColumnsAligned(t *testing.T) {
 	p.table([][]string{{"EFFECT", "EMPTY", "TOOL"}, {"ask", "", "é\x1b"}})
 	require.NoError(t, p.Flush())
 	require.Equal(t, "\x1b[2mEFFECT  TOOL\x1b[0m\n\x1b[1;33mask\x1b[0m     é\\x1b\n", out.String())
+}
+
+func TestTheStreamFollowsItsFiles(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "p.yaml")
+	require.NoError(t, os.WriteFile(file, []byte("tools: {ask: mcp}"), 0o600))
+	requests, send := io.Pipe()
+	receive, answers := io.Pipe()
+	read, diagnostics := io.Pipe()
+	exit := make(chan int)
+	go func() {
+		exit <- run([]string{"decide", "-p", file, "--json", "--watch"}, requests, answers, diagnostics)
+	}()
+
+	lines, reports := bufio.NewScanner(receive), bufio.NewScanner(read)
+	for _, step := range []struct{ content, report, effect string }{
+		{"", "", `"ask"`},
+		{"tools: {deny: mpc}", "last good set stays", `"ask"`},
+		{"tools: {deny: mcp}", "were reloaded", `"deny"`},
+	} {
+		if step.content != "" {
+			require.NoError(t, os.WriteFile(file, []byte(step.content), 0o600))
+			for reports.Scan() && !strings.Contains(reports.Text(), step.report) {
+				require.Contains(t, reports.Text(), "p.yaml:1:15")
+			}
+		}
+		_, err := io.WriteString(send, `{"tool":"mcp:a/x"}`+"\n")
+		require.NoError(t, err)
+		require.True(t, lines.Scan())
+		require.Contains(t, lines.Text(), step.effect)
+	}
+	require.NoError(t, send.Close())
+	require.Zero(t, <-exit)
 }
