@@ -58,7 +58,7 @@ func (s *Set) Refusals() verdict.Problems {
 // empty stands in for a nil or zero Set.
 var empty = func() *Set {
 	s := new(Set)
-	s.compile(true, verdict.Numbers{}, [len(shelfKinds)][]opened{})
+	_ = s.compile(true, verdict.Numbers{}, [len(shelfKinds)][]opened{}) // nothing has no problem
 	return s
 }()
 
