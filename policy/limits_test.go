@@ -81,7 +81,7 @@ func TestARequestIsReadUpToEachLimit(t *testing.T) {
 	set := load(t, file("code: {}"))
 	for name, l := range map[string]limit{
 		"size":     {policy.MaxRequestSize, "16 MiB", func(n int) string { return padded(`{"tool":"mcp:a/x","args":{"a":"`, n-3) + `"}}` }},
-		"nesting":  {10_000, "", func(n int) string { return `{"tool":"mcp:a/x","args":{"a":` + nested(n-2) + "}}" }},
+		"nesting":  {10_000, "", func(n int) string { return `{"tool":"mcp:a/x","args":{"a":` + nested(n-1) + "}}" }},
 		"tool":     {1024, "1024 bytes", func(n int) string { return `{"tool":"` + padded("mcp:a/", n) + `"}` }},
 		"binding":  {1024, "1024 bytes", func(n int) string { return `{"bind":"` + padded("mcp:", n) + `"}` }},
 		"model":    {1024, "1024 bytes", func(n int) string { return `{"model":"` + padded("", n) + `"}` }},

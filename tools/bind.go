@@ -108,7 +108,8 @@ type search struct {
 }
 
 func (x *Index) loosest(under pattern, selection *verdict.Selection) search {
-	s := search{Index: x, selection: selection}
+	// The copy leaves a short-lived view on its stack.
+	s := search{Index: x, selection: new(*selection)}
 	switch {
 	case under.kind == catalog:
 		s.tryGroup(newPattern(mcp, anyGroup, "", true), []string{under.tool()})

@@ -3,10 +3,12 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -105,4 +107,19 @@ func TestTheStreamFollowsItsFiles(t *testing.T) {
 	}
 	require.NoError(t, send.Close())
 	require.Zero(t, <-exit)
+}
+
+func TestManyLinesAreAnsweredInOrder(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	var requests, answers bytes.Buffer
+	const count = 30_000
+	for i := range count {
+		fmt.Fprintf(&requests, `{"subject":{"tenant":"acme"},"tool":"mcp:a/%d","args":"%s"}`+"\n", i, strings.Repeat("x", i%5000/4999*100_000))
+	}
+	require.Zero(t, run([]string{"decide", "-p", "../policies", "--json"}, &requests, &answers, os.Stderr))
+	lines := strings.Split(strings.TrimSuffix(answers.String(), "\n"), "\n")
+	require.Len(t, lines, count)
+	for i, line := range lines {
+		require.Contains(t, line, fmt.Sprintf(`"mcp:a/%d is not listed`, i))
+	}
 }

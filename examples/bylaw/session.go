@@ -112,9 +112,6 @@ func (s *session) decide(ctx context.Context, r policy.Request) policy.Answer {
 			return result.Answer
 		}
 	}
-	if set, plain := s.viewer.(*policy.Set); plain {
-		return set.Decide(r) // keeps the view off the heap
-	}
 	return policy.Decide(s.viewer, r)
 }
 

@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
+	"sync"
 
 	"github.com/bylaw/bylaw/policy"
 )
 
 // stream answers one request a line, until the input ends. Blank lines are skipped.
 func (s *session) stream(ctx context.Context, in io.Reader, out *bufio.Writer) error {
-	lines := bufio.NewReaderSize(flushFirst{in, out}, 64<<10)
-	var long, answer []byte
+	lines := bufio.NewReaderSize(flushFirst{in, out}, 1<<20)
+	answers := make([][]byte, runtime.GOMAXPROCS(0))
+	var long []byte
 	for ended := false; !ended; {
 		line, err := lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
@@ -23,17 +26,58 @@ func (s *session) stream(ctx context.Context, in io.Reader, out *bufio.Writer) e
 		if ended = errors.Is(err, io.EOF); err != nil && !ended {
 			return err
 		}
-		if len(line) <= policy.MaxRequestSize {
-			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		var decide func([]byte) policy.Answer
+		var waiting []byte
+		if s.broker != nil || s.logPath != "" {
+			decide = func(line []byte) policy.Answer { return s.decideLine(ctx, line) }
+		} else {
+			// Where nothing is stored, the lines that have come already can be decided in any order.
+			decide = s.live.Set().DecideJSON
+			waiting, _ = lines.Peek(lines.Buffered())
+			waiting = waiting[:bytes.LastIndexByte(waiting, '\n')+1]
+			_, _ = lines.Discard(len(waiting)) // it is in the buffer
 		}
-		if len(line) > 0 {
-			answer = append(s.decideLine(ctx, line).AppendJSON(answer[:0]), '\n')
-			if _, err := out.Write(answer); err != nil {
+		answers[0] = appendAnswer(answers[0][:0], line, decide)
+		for _, part := range answerAll(answers, waiting, decide) {
+			if _, err := out.Write(part); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// answerAll shares whole lines out among the cores, if they are many, and returns the
+// buffers that it used. It adds to what is in the first.
+func answerAll(buffers [][]byte, lines []byte, decide func([]byte) policy.Answer) [][]byte {
+	const worthACore = 16 << 10
+	buffers = buffers[:min(len(buffers), 1+len(lines)/worthACore)]
+	answer := func(i int, lines, out []byte) {
+		for line := range bytes.Lines(lines) {
+			out = appendAnswer(out, line, decide)
+		}
+		buffers[i] = out
+	}
+	var others sync.WaitGroup
+	for i := len(buffers) - 1; i > 0; i-- {
+		cut := bytes.LastIndexByte(lines[:len(lines)*i/(i+1)], '\n') + 1
+		share := lines[cut:]
+		others.Go(func() { answer(i, share, buffers[i][:0]) })
+		lines = lines[:cut]
+	}
+	answer(0, lines, buffers[0])
+	others.Wait()
+	return buffers
+}
+
+func appendAnswer(out, line []byte, decide func([]byte) policy.Answer) []byte {
+	if len(line) <= policy.MaxRequestSize {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	}
+	if len(line) == 0 {
+		return out
+	}
+	return append(decide(line).AppendJSON(out), '\n')
 }
 
 func (s *session) decideLine(ctx context.Context, line []byte) policy.Answer {

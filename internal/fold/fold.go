@@ -157,3 +157,20 @@ func Graphic(s string, without byte) bool {
 func odd(w, pattern uint64) uint64 {
 	return w | (w + ones) | (w - '!'*ones) | ((w ^ pattern) - ones)
 }
+
+// Unescaped returns how many bytes at the start of s are printable ASCII or spaces,
+// and neither quotes nor backslashes: those that mean themselves in JSON and in Go.
+func Unescaped[Text string | []byte](s Text) int {
+	i := 0
+	for ; i+8 <= len(s); i += 8 {
+		w := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
+		// A borrow or a carry can only mark bytes after the first that is rightly marked.
+		if found := (w | (w + ones) | (w - ' '*ones) | ((w ^ '"'*ones) - ones) | ((w ^ '\\'*ones) - ones)) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(s) && s[i]-' ' <= '~'-' ' && s[i] != '"' && s[i] != '\\' {
+		i++
+	}
+	return i
+}

@@ -53,7 +53,7 @@ func (d Decision) In(revision Revision) Decision {
 	return d
 }
 
-var undecided = Origin{Code: NoPolicy, Explain: func(Facts) string { return "no policy has decided this request" }}
+var undecided = Origin{made: new(made), Code: NoPolicy, Explain: func(Facts) string { return "no policy has decided this request" }}
 
 func (d Decision) origin() *Origin {
 	if d.about.reason == nil {

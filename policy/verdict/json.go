@@ -1,19 +1,32 @@
 package verdict
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
 
 // MarshalJSON gives the decision as the object that "bylaw decide --json" prints.
 func (d Decision) MarshalJSON() ([]byte, error) { return d.AppendJSON(nil), nil }
 
 // AppendJSON appends what [Decision.MarshalJSON] returns.
 func (d Decision) AppendJSON(out []byte) []byte {
-	out = append(out, `{"effect":"`...)
-	out = append(out, d.Effect.String()...)
-	out = append(out, '"')
-	out = appendMember(out, `,"code":`, string(d.Code()))
-	out = appendMember(out, `,"policy":`, d.Policy())
-	out = appendMember(out, `,"rule":`, d.Rule())
-	out = appendMember(out, `,"source":`, d.Source().String())
+	origin := d.origin()
+	shared := origin.sharedJSON()
+	out = append(append(append(out, `{"effect":"`...), d.Effect.String()...), '"')
+	if !d.Allowed() {
+		out = append(out, shared.code...)
+	}
+	out = append(out, shared.policyAndSetting...)
+	if r := d.about.reason; r != nil {
+		if origin.Setting == "" {
+			out = appendMember(out, `,"rule":`, r.entry)
+		}
+		if r.line != 0 {
+			out = strconv.AppendInt(append(out, shared.file...), int64(r.line), 10)
+			out = append(strconv.AppendInt(append(out, ':'), int64(r.column), 10), '"')
+		}
+	}
 	if !d.Allowed() {
 		out = appendMember(out, `,"message":`, d.Message())
 	}
@@ -28,6 +41,22 @@ func (d Decision) AppendJSON(out []byte) []byte {
 		out = append(d.revision.appendTo(append(out, `,"revision":"`...)), '"')
 	}
 	return append(out, '}')
+}
+
+// originJSON is the members that all of an origin's decisions have. The file is the
+// source up to its line.
+type originJSON struct{ code, policyAndSetting, file []byte }
+
+func (o *Origin) sharedJSON() *originJSON {
+	if known := o.made.json.Load(); known != nil {
+		return known
+	}
+	file := appendMember(nil, `,"source":`, printable(o.File)+":")
+	made := &originJSON{
+		appendMember(nil, `,"code":`, string(o.Code)), appendMember(appendMember(nil, `,"policy":`, o.Policy), `,"rule":`, o.Setting), file[:len(file)-1],
+	}
+	o.made.json.Store(made)
+	return made
 }
 
 func appendMember(out []byte, key, value string) []byte {

@@ -35,7 +35,7 @@ func (s *Selection) Try(reason *Reason, answer func(bank int, mask uint64) *Reas
 type pairs [64]atomic.Pointer[Reason]
 
 func (r *Reason) with(trial *Reason) *Reason {
-	recent := trial.origin.recent
+	recent := &trial.origin.made.recent
 	if recent.Load() == nil {
 		recent.CompareAndSwap(nil, new(pairs))
 	}

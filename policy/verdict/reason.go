@@ -47,7 +47,13 @@ type Origin struct {
 	// Explain words a decision. It runs only when someone asks for the message.
 	Explain func(Facts) string
 
-	recent *atomic.Pointer[pairs]
+	made *made
+}
+
+// made is what an origin's decisions have needed so far.
+type made struct {
+	recent atomic.Pointer[pairs]
+	json   atomic.Pointer[originJSON]
 }
 
 // Facts is what an [Origin] words a decision from.
@@ -82,8 +88,8 @@ func (r *Reason) note() string {
 // Reason returns the rule that was written as entry at a position in the
 // origin's file. The note is its author's own explanation, or empty.
 func (o *Origin) Reason(entry string, at Position, note string) Reason {
-	if o.recent == nil {
-		o.recent = new(atomic.Pointer[pairs])
+	if o.made == nil {
+		o.made = new(made)
 	}
 	r := Reason{origin: o, entry: entry, line: int32(at.Line), column: int32(at.Column)}
 	if note != "" {
