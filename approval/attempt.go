@@ -2,31 +2,13 @@ package approval
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
+	"slices"
 
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
-
-// Releaser is what [Broker.Attempt] needs of a [Store].
-type Releaser interface {
-	// Release is Update for a request whose Key has been emptied. In the same step
-	// it frees the former Key for a new request.
-	Release(ctx context.Context, r *Request) (bool, error)
-}
-
-// Release implements [Releaser].
-func (m *Memory) Release(_ context.Context, r *Request) (bool, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	old := m.byID[r.ID]
-	if old == nil || old.Version != r.Version-1 {
-		return false, nil
-	}
-	delete(m.byKey, old.Key)
-	m.byID[r.ID] = r.clone()
-	return true, nil
-}
 
 // Digest returns the [Request.Digest] that a request for the call would have. It is
 // empty if the call's arguments cannot be stored.
@@ -46,47 +28,75 @@ func (b *Broker) Attempt(ctx context.Context, call Call) Result {
 	return report(view, &call, b.attempt(ctx, view.Quiet(), call))
 }
 
+// series begins the keys of the requests that one call's attempts open. It ends in a
+// digit, which no collation joins with what follows.
+type series string
+
+// after returns the key of the request that follows another, or of the first. Attempts
+// that race agree on it, so that only one of them opens that request.
+func (s series) after(id string) string {
+	return string(s) + hex.EncodeToString([]byte(preimage(nil).add(id).sum()[:16]))
+}
+
 func (b *Broker) attempt(ctx context.Context, view policy.View, call Call) Result {
 	d := view.DecideTool(call.Call)
 	if d.Effect != verdict.Ask {
 		return result(d, "")
+	} else if err := call.freeze(); err != nil {
+		return refuse(d, "", verdict.InvalidRequest, err.Error())
 	}
-	call.ID = "attempt " + call.Digest()
-	id, err := b.answering(ctx, call.key())
+	call.ID = ""
+	keys := series(call.digest()[:31] + "0")
+	last, err := b.last(ctx, &call.Subject, keys)
 	switch {
 	case err != nil:
 		return fail(d, "", err)
-	case id == "":
-		return b.open(ctx, view, call)
+	case last == nil:
+		return b.open(ctx, view, call, keys.after(""))
+	case last.Live():
+		return b.redeem(ctx, view, last.ID, call)
 	}
-	return b.redeem(ctx, view, id, call)
+	switch first, err := b.tellRefusal(ctx, last); {
+	case err != nil:
+		return fail(d, "", err)
+	case first:
+		return standing(d, last)
+	}
+	return b.open(ctx, view, call, keys.after(last.ID))
 }
 
-// answering returns the request that answers an attempt, if one does. It frees the
-// key of one that has ended.
-func (b *Broker) answering(ctx context.Context, key string) (id string, _ error) {
-	store, ok := b.store.(Releaser)
-	if !ok {
-		return "", errors.New("the approval store has no Release method")
+// last returns the last request of a series, or nil. Earlier ones may have been purged.
+func (b *Broker) last(ctx context.Context, subject *verdict.Subject, keys series) (last *Request, _ error) {
+	filter := Filter{Tenant: subject.Tenant, User: subject.User, KeyPrefix: string(keys), Limit: 1}
+	found, err := b.List(ctx, filter)
+	if len(found) > 0 && !filter.Matches(found[0]) {
+		filter.Limit = 0 // this store does not search by prefix
+		found, err = b.List(ctx, filter)
+		found = slices.DeleteFunc(found, func(r *Request) bool { return !filter.Matches(r) })
 	}
-	for {
-		found, err := b.List(ctx, Filter{Key: key})
-		if err != nil || len(found) == 0 {
-			return "", err
-		}
-		r := found[0]
-		if r.Live() {
-			return r.ID, nil
-		}
-		r.Key, r.Version = "", r.Version+1
-		switch released, err := fromStore(ctx, func(ctx context.Context) (bool, error) { return store.Release(ctx, r) }); {
-		case err != nil:
-			return "", err
-		case !released:
-			continue
-		case r.State == Denied && b.now().Sub(r.EndsAt) < b.options.Lapse:
-			return r.ID, nil
-		}
-		return "", nil
+	// Clocks differ, so the newest may yet have one after it.
+	for err == nil && len(found) > 0 {
+		last = found[0]
+		found, err = b.List(ctx, Filter{Key: keys.after(last.ID)})
 	}
+	return last, err
+}
+
+// tellRefusal reports whether this is the first attempt to meet a recent refusal.
+func (b *Broker) tellRefusal(ctx context.Context, ended *Request) (first bool, _ error) {
+	now := b.now()
+	if ended.State != Denied || now.Sub(ended.EndsAt) >= b.options.Lapse {
+		return false, nil
+	}
+	_, err := b.change(ctx, ended.ID, func(r *Request) error {
+		if first = r.ToldAt.IsZero(); !first {
+			return errUnchanged
+		}
+		r.ToldAt = now
+		return nil
+	})
+	if errors.Is(err, ErrUnknown) {
+		return true, nil // it was purged just now
+	}
+	return first, err
 }

@@ -1,6 +1,7 @@
 package approval_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -10,14 +11,30 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
+// noPrefixes is a host's store that ignores what it may.
+type noPrefixes struct{ approval.Store }
+
+func (s noPrefixes) List(ctx context.Context, f approval.Filter) ([]*approval.Request, error) {
+	f.KeyPrefix = ""
+	return s.Store.List(ctx, f)
+}
+
 func TestAnAttemptAsksAnewOnceItsRequestHasEnded(t *testing.T) {
+	for name, store := range map[string]approval.Store{"by prefix": new(approval.Memory), "without prefixes": noPrefixes{new(approval.Memory)}} {
+		t.Run(name, func(t *testing.T) { attemptsAskAnew(t, store) })
+	}
+}
+
+func attemptsAskAnew(t *testing.T, store approval.Store) {
 	h, call := newHost(t, "tools: {default: ask, approval: {expires: 1h}}"), refund(`{}`)
+	h.Broker = approval.New(h, store, approval.Options{Now: func() time.Time { return h.now }})
 	seen := map[string]bool{}
 	asksAnew := func() string {
 		r := h.Attempt(t.Context(), call)
 		require.Equal(t, verdict.Ask, r.Effect, r.Message())
 		require.False(t, seen[r.Approval])
 		seen[r.Approval] = true
+		require.Equal(t, r.Approval, h.Attempt(t.Context(), call).Approval)
 		return r.Approval
 	}
 	check := func(_ *approval.Request, err error) { require.NoError(t, err) }
@@ -36,13 +53,12 @@ func TestAnAttemptAsksAnewOnceItsRequestHasEnded(t *testing.T) {
 	purged, err := h.Purge(t.Context(), 0)
 	require.NoError(t, err)
 	require.Equal(t, 4, purged)
+	h.now = h.now.Add(time.Second)
+	require.Equal(t, verdict.Ask, h.Attempt(t.Context(), refund(`{"another": 1}`)).Effect)
 	require.True(t, h.Attempt(t.Context(), call).Allowed())
-}
 
-func TestAnAttemptIsRefusedByAStoreThatCannotRelease(t *testing.T) {
-	h := newHost(t, "tools: {default: ask, allow: mcp:github}")
-	broker, call := approval.New(h, struct{ approval.Store }{h.store}, approval.Options{}), refund(`{}`)
-	require.Equal(t, verdict.ApprovalUnavailable, broker.Attempt(t.Context(), call).Code())
-	call.Name = "mcp:github/get_me"
-	require.True(t, broker.Attempt(t.Context(), call).Allowed())
+	// Nor does a clock that is behind.
+	h.now = h.now.Add(-time.Minute)
+	check(h.Approve(t.Context(), asksAnew(), ada))
+	require.True(t, h.Attempt(t.Context(), call).Allowed())
 }

@@ -86,7 +86,7 @@ func IsID(s string) bool { return idForm.MatchString(s) }
 // asks: what was refused or has run must not run because a rule was lifted.
 func (b *Broker) Open(ctx context.Context, call Call) Result {
 	view := b.policies.For(call.Subject)
-	return report(view, &call, b.open(ctx, view.Quiet(), call))
+	return report(view, &call, b.open(ctx, view.Quiet(), call, call.key()))
 }
 
 // report tells the policies' hooks of an outcome, and not of each decision behind it.
@@ -95,11 +95,11 @@ func report(view policy.View, call *Call, outcome Result) Result {
 	return outcome
 }
 
-func (b *Broker) open(ctx context.Context, view policy.View, call Call) Result {
+func (b *Broker) open(ctx context.Context, view policy.View, call Call, key string) Result {
 	d := view.DecideTool(call.Call)
 	var r *Request
 	if d.Allowed() && call.ID != "" {
-		earlier, err := b.List(ctx, Filter{Key: call.key()})
+		earlier, err := b.List(ctx, Filter{Key: key})
 		if err != nil {
 			return fail(d, "", err)
 		}
@@ -119,7 +119,7 @@ func (b *Broker) open(ctx context.Context, view policy.View, call Call) Result {
 	if r == nil && asks == nil {
 		return refuse(d, "", verdict.InvalidRequest, "its arguments changed while it was decided")
 	} else if r == nil {
-		if r, err = b.create(ctx, &call, digest, asks); err != nil {
+		if r, err = b.create(ctx, &call, key, digest, asks); err != nil {
 			return fail(d, "", err)
 		}
 	}
@@ -135,12 +135,12 @@ func (b *Broker) open(ctx context.Context, view policy.View, call Call) Result {
 }
 
 // create stores a new request, or returns the one that has its key.
-func (b *Broker) create(ctx context.Context, call *Call, digest string, asks []Ask) (*Request, error) {
+func (b *Broker) create(ctx context.Context, call *Call, key, digest string, asks []Ask) (*Request, error) {
 	now := b.now()
 	r := &Request{
 		ID: newID(now), Version: 1, State: Pending, Subject: call.Subject, Tool: call.Name,
 		Args: string(call.JSON), Context: string(call.ContextJSON), Cwd: call.Cwd, Root: call.Root, Home: call.Home,
-		CallID: call.ID, Digest: digest, Key: call.key(), Asks: asks, OpenedAt: now, EndsAt: deadline(asks, now),
+		CallID: call.ID, Digest: digest, Key: key, Asks: asks, OpenedAt: now, EndsAt: deadline(asks, now),
 	}
 	existing, err := fromStore(ctx, func(ctx context.Context) (*Request, error) { return b.store.Create(ctx, r) })
 	return cmp.Or(existing, r), err

@@ -89,12 +89,15 @@ func (m *Memory) List(_ context.Context, f Filter) (list []*Request, _ error) {
 	}
 	for _, r := range candidates {
 		if r != nil && f.Matches(r) {
-			list = append(list, r.clone())
+			list = append(list, r)
 		}
 	}
 	slices.SortFunc(list, func(a, b *Request) int { return cmp.Or(b.OpenedAt.Compare(a.OpenedAt), strings.Compare(a.ID, b.ID)) })
 	if f.Limit > 0 {
 		list = list[:min(f.Limit, len(list))]
+	}
+	for i, r := range list {
+		list[i] = r.clone()
 	}
 	return list, nil
 }

@@ -45,7 +45,8 @@ type Request struct {
 	CallID  string `json:"call_id,omitempty"`
 	// Digest binds the request to all of the above but CallID.
 	Digest string `json:"digest"`
-	// Key is equal for requests of one subject and CallID, and empty without one.
+	// Key is equal for requests of one subject and CallID, and empty without one. A
+	// request of [Broker.Attempt] has one of its own. It never changes.
 	Key string `json:"key,omitempty"`
 
 	// Asks lists the rules that ask. The terms of each must be met.
@@ -60,6 +61,8 @@ type Request struct {
 	// one that stays pending.
 	EndsAt     time.Time `json:"ends_at,omitzero"`
 	RedeemedAt time.Time `json:"redeemed_at,omitzero"`
+	// ToldAt is when [Broker.Attempt] told the caller of a refusal.
+	ToldAt time.Time `json:"told_at,omitzero"`
 }
 
 // Ask is one rule that asks, with its terms.

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 )
 
@@ -45,10 +46,14 @@ type Filter struct {
 	Key string
 	// Limit is the most to return.
 	Limit int
+	// KeyPrefix keeps those whose Key begins with it. Keys are in lower-case hex. A
+	// store may ignore it, and [Broker.Attempt] then reads all of a user's requests.
+	KeyPrefix string
 }
 
 // Matches reports whether a request passes the filter, apart from its limit.
 func (f *Filter) Matches(r *Request) bool {
 	return (f.PendingAt.IsZero() || r.State == Pending && (r.EndsAt.IsZero() || r.EndsAt.After(f.PendingAt))) &&
-		(f.Tenant == "" || f.Tenant == r.Subject.Tenant) && (f.Key == "" || f.Key == r.Key) && (f.User == "" || f.User == r.Subject.User)
+		(f.Tenant == "" || f.Tenant == r.Subject.Tenant) && (f.Key == "" || f.Key == r.Key) && (f.User == "" || f.User == r.Subject.User) &&
+		strings.HasPrefix(r.Key, f.KeyPrefix)
 }

@@ -21,6 +21,7 @@ func Run(t *testing.T, open func(*testing.T) approval.Store) {
 	for name, test := range map[string]func(suite){
 		"KeepsARequestWhole": keepsARequestWhole, "HoldsOneRequestAKey": holdsOneRequestAKey,
 		"UpdatesOnlyTheNextVersion": updatesOnlyTheNextVersion, "Lists": lists, "Purges": purges, "ReportsVersions": reportsVersions,
+		"ListsByAPrefixOrIgnoresIt": listsByAPrefixOrIgnoresIt,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, open(t)}) })
 	}
@@ -109,7 +110,7 @@ func keepsARequestWhole(s suite) {
 				Terms: verdict.Terms{Approvers: []string{"bob"}, Count: 2, Self: true, Expires: time.Hour},
 			}},
 			Answers:  []approval.Answer{{By: approval.Person{Name: "bob", Groups: []string{"g"}}, Approved: true, At: at(1), Round: 1}},
-			OpenedAt: start, NotifiedAt: at(1), EndsAt: at(2), RedeemedAt: at(3),
+			OpenedAt: start, NotifiedAt: at(1), EndsAt: at(2), RedeemedAt: at(3), ToldAt: at(4),
 		}
 	}
 	given := whole()
@@ -169,6 +170,17 @@ func lists(s suite) {
 		"c": {Key: "k"}, "c b a": {PendingAt: at(9)}, "b a": {PendingAt: at(10)},
 	} {
 		s.equal(fmt.Sprintf("the list by %+v", f), s.list(f), want)
+	}
+}
+
+func listsByAPrefixOrIgnoresIt(s suite) {
+	for i, key := range []string{"a0ff", "a000", "a1", "9f", ""} {
+		r := request(fmt.Sprint(i))
+		r.Key, r.OpenedAt = key, at(i)
+		s.create(r)
+	}
+	if got := s.list(approval.Filter{KeyPrefix: "a0"}); got != s.list(approval.Filter{}) {
+		s.equal("the list by a prefix", got, "1 0")
 	}
 }
 

@@ -172,6 +172,11 @@ func (s *Store) List(ctx context.Context, f approval.Filter) (list []*approval.R
 	if f.Key != "" {
 		q.add(` AND call_key = ?`, f.Key)
 	}
+	if f.KeyPrefix != "" {
+		// Unlike LIKE, a range is served by the index in both databases.
+		q.add(` AND call_key >= ?`, f.KeyPrefix)
+		q.add(` AND call_key < ?`, f.KeyPrefix+"z")
+	}
 	if f.User != "" {
 		q.add(` AND user_name = ?`, column(f.User))
 	}

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-	"net"
 	"net/url"
 	"os"
 	"os/signal"
@@ -55,13 +53,9 @@ func (p *proxier) run(cmd *cobra.Command, paths []string) (err error) {
 	if err := p.configure(cmd); err != nil {
 		return err
 	}
-	host, port, err := net.SplitHostPort(p.listen)
-	if err != nil {
-		host, port = "", p.listen
-	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	listener, err := listenOn(ctx, p.listen)
 	if err != nil {
 		return err
 	}
