@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/bylaw/bylaw/internal/gateway"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -76,11 +77,11 @@ func TestAServersWordsStayText(t *testing.T) {
 		"*", "/", ":", ": ", ",", "#", " #", "- ", "-", "!", "&", "%s", `"`, "'", `\`, "“", "{", "]", "~", "<<", "null", "mcp", "mcp:", "\n  allow: [mcp]\n", "\n---\n",
 	}
 	words := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 4), func(picked []string) string { return strings.Join(picked, "") })
-	tool := rapid.Custom(func(t *rapid.T) *mcp.Tool {
-		return &mcp.Tool{Name: words.Draw(t, "name"), Description: words.Draw(t, "description"), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	tool := rapid.Custom(func(t *rapid.T) gateway.Tool {
+		return gateway.Tool{Name: words.Draw(t, "name"), Description: words.Draw(t, "description"), ReadOnly: true}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		listed := listing{words.Draw(t, "own name"), append(rapid.SliceOfN(tool, 10, 40).Draw(t, "tools"), &mcp.Tool{Name: "plain"})}
+		listed := gateway.Inventory{Name: words.Draw(t, "own name"), Tools: append(rapid.SliceOfN(tool, 10, 40).Draw(t, "tools"), gateway.Tool{Name: "plain"})}
 		server := words.Draw(t, "--server")
 		if !nameable(server) {
 			server = ""
@@ -98,7 +99,7 @@ func TestAServersWordsStayText(t *testing.T) {
 			require.Empty(t, result.Failures)
 		}
 		view := set.For(policy.Subject{})
-		for _, tool := range listed.tools {
+		for _, tool := range listed.Tools {
 			name := "mcp:" + d.server + "/" + tool.Name
 			decision := view.DecideTool(tools.Call{Name: name})
 			require.NotEqual(t, verdict.Allow, decision.Effect)

@@ -8,9 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/bylaw/bylaw/internal/fold"
+	"github.com/bylaw/bylaw/internal/gateway"
 	"github.com/bylaw/bylaw/internal/mcpgate"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -20,17 +19,17 @@ import (
 // draft is a first policy for one server's tools.
 type draft struct {
 	server string
-	tools  []*mcp.Tool
+	tools  []gateway.Tool
 }
 
 var notInAName = regexp.MustCompile(`[^a-z0-9_]+`)
 
 // newDraft keeps the tools that a rule can name, and warns of the others.
-func newDraft(server string, listed listing, warn func(string)) draft {
-	ownName := strings.Trim(fmt.Sprintf("%.64s", notInAName.ReplaceAllString(fold.Lower(listed.name), "-")), "-")
+func newDraft(server string, listed gateway.Inventory, warn func(string)) draft {
+	ownName := strings.Trim(fmt.Sprintf("%.64s", notInAName.ReplaceAllString(fold.Lower(listed.Name), "-")), "-")
 	d := draft{server: cmp.Or(server, ownName, "server")}
 	seen := map[string]string{}
-	for _, tool := range listed.tools {
+	for _, tool := range listed.Tools {
 		switch first, repeated := seen[fold.Lower(tool.Name)]; {
 		case !spellable(d.server, tool.Name):
 			warn(fmt.Sprintf("the tool %s is left out, since no rule can spell its name; a call to it is never allowed without asking", text.Quote(tool.Name)))
@@ -40,7 +39,7 @@ func newDraft(server string, listed listing, warn func(string)) draft {
 			warn(fmt.Sprintf("the rule for %s also decides %s, since names compare without case", text.Quote(first), text.Quote(tool.Name)))
 		}
 	}
-	slices.SortFunc(d.tools, func(a, b *mcp.Tool) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(d.tools, func(a, b gateway.Tool) int { return strings.Compare(a.Name, b.Name) })
 	return d
 }
 
@@ -125,16 +124,15 @@ func scalar(s string) string {
 
 // claims gives a tool's first sentence and hints, as one line of a comment. The quotes
 // keep an editor from taking it for a setting.
-func claims(tool *mcp.Tool) string {
+func claims(tool gateway.Tool) string {
 	var parts []string
 	if sentence, _, _ := strings.Cut(strings.Join(strings.Fields(tool.Description), " "), ". "); sentence != "" {
 		parts = append(parts, text.Visible(text.Quote(sentence)))
 	}
-	switch hints := tool.Annotations; {
-	case hints == nil:
-	case hints.DestructiveHint != nil && *hints.DestructiveHint:
+	switch {
+	case tool.Destructive:
 		parts = append(parts, "(says it is destructive)")
-	case hints.ReadOnlyHint:
+	case tool.ReadOnly:
 		parts = append(parts, "(says it only reads)")
 	}
 	return strings.Join(parts, " ")

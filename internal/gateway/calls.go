@@ -67,6 +67,10 @@ func (r *relay) conclude(ex *exchange, c *mcpgate.Call[[]byte], out mcpgate.Outc
 func (r *relay) refuse(ex *exchange, refusal *mcpgate.Refusal) {
 	if refusal.Code() == verdict.ApprovalUnavailable && ex.ctx.Err() == nil {
 		r.config.Log.Error(refusal.Message())
+	} else if refusal.LacksFolder() {
+		r.hinted.Do(func() {
+			r.config.Log.Warn("a path rule needs the server's folders, which are not guessed; give --cwd, and --root or --home where they differ", "rule", refusal.Source().String())
+		})
 	}
 	if task := ex.params.get("task"); task != nil && string(task) != "null" {
 		// The only result that its client would read is a task.

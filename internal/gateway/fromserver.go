@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/bylaw/bylaw/internal/text"
@@ -53,8 +54,9 @@ func (r *relay) hearResponse(m *message, err error) {
 		return
 	}
 	var result object
-	if err == nil && m.get("result") != nil {
-		result, err = r.rewrite(ex, members(m.get("result")))
+	// Some servers write a null result beside an error.
+	if given := m.get("result"); err == nil && given != nil && string(given) != "null" {
+		result, err = r.rewrite(ex, members(given))
 	}
 	switch {
 	case err != nil:
@@ -76,7 +78,9 @@ func (r *relay) rewrite(ex *exchange, result object) (object, error) {
 	r.mu.Unlock()
 	switch ex.method {
 	case methodList:
-		return r.filter(ex, result)
+		if !r.unfiltered {
+			return r.filter(ex, result)
+		}
 	case methodInitialize, methodDiscover:
 		return r.opened(ex, result), nil
 	case methodListen:
@@ -95,22 +99,23 @@ func (r *relay) filter(ex *exchange, page object) (object, error) {
 	if err := page.unambiguous("tools"); err != nil {
 		return nil, err
 	}
-	all, err := readArray(page.get("tools"))
-	if err != nil {
+	all := page.get("tools")
+	// A server in Go with no tools may write null.
+	if all == nil || all[0] != '[' && all[0] != 'n' {
 		return nil, errors.New("it has no list of tools")
 	}
-	listed, kept := r.gate.Listed(r.config.Subject), all[:0]
-	for _, raw := range all {
-		tool := members(raw)
+	listed, kept := r.gate.Listed(r.config.Subject), append(make([]byte, 0, len(all)), '[')
+	eachItem(all, func(raw []byte, tool object) {
 		if name, ok := readString(tool.get("name")); ok && listed(name) && tool.unambiguous("name") == nil {
-			kept = append(kept, raw)
+			kept = append(append(kept, raw...), ',')
 		}
-	}
+	})
+	kept = append(bytes.TrimSuffix(kept, []byte{','}), ']')
 	// The list is one subject's, under policies that may change at any moment.
 	if ex.version() != "" || page.get("ttlMs") != nil || page.get("cacheScope") != nil {
 		page = page.with([]byte("0"), "ttlMs").with(quote("private"), "cacheScope")
 	}
-	return page.with(array(kept), "tools"), nil
+	return page.with(kept, "tools"), nil
 }
 
 // hearOther passes on a request, a notification, or an error that has no id.

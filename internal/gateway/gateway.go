@@ -37,6 +37,9 @@ type Config struct {
 type Gateway struct {
 	config Config
 	gate   *mcpgate.Gate[[]byte]
+	// unfiltered is set only for taking an inventory.
+	unfiltered bool
+	hinted     sync.Once
 }
 
 // New returns a gateway, which starts nothing until it serves.
@@ -45,7 +48,7 @@ func New(config Config) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Gateway{config, gate}, nil
+	return &Gateway{config: config, gate: gate}, nil
 }
 
 func (g *Gateway) view() policy.View { return g.config.Policies.For(g.config.Subject) }

@@ -213,3 +213,23 @@ func TestPastTheLimitTheIdlestSessionMakesRoom(t *testing.T) {
 	}
 	require.Equal(t, map[int]int{200: 64, 404: 6}, count)
 }
+
+func TestWhatFollowsInitializeWaitsForTheSession(t *testing.T) {
+	r := newRig(t)
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		body, _ := io.ReadAll(request.Body)
+		w.Header().Set("Content-Type", "application/json")
+		if strings.Contains(string(body), "initialize") {
+			w.Header().Set("Mcp-Session-Id", "s")
+			_, _ = io.WriteString(w, result("1", `"protocolVersion":"2025-06-18"`))
+		} else {
+			_, _ = io.WriteString(w, result("2", `"session":"`+request.Header.Get("Mcp-Session-Id")+`"`))
+		}
+	}))
+	t.Cleanup(site.Close)
+	r.config.URL, _ = url.Parse(site.URL)
+	client := r.stdio()
+	client.say(request("1", "initialize", "") + "\n" + request("2", "ping", ""))
+	require.Contains(t, client.hear(), "2025-06-18")
+	require.Equal(t, result("2", `"session":"s"`), client.hear())
+}

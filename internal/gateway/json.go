@@ -73,15 +73,6 @@ func readObject(raw []byte) (o object, err error) {
 	return o, err
 }
 
-// members is [readObject] for a part of a message, where anything else has none.
-func members(raw []byte) object {
-	if len(raw) == 0 {
-		return nil
-	}
-	o, _ := readObject(raw)
-	return o
-}
-
 func readArray(raw []byte) (items [][]byte, err error) {
 	err = split(raw, '[', func(item []byte) { items = append(items, item) })
 	return items, err
@@ -91,6 +82,14 @@ func readArray(raw []byte) (items [][]byte, err error) {
 func readString(raw []byte) (string, bool) {
 	if len(raw) == 0 || raw[0] != '"' {
 		return "", false
+	}
+	switch string(raw) { // each tool of a list has these, which need no copy
+	case `"name"`:
+		return "name", true
+	case `"description"`:
+		return "description", true
+	case `"inputSchema"`:
+		return "inputSchema", true
 	}
 	var room [64]byte
 	content, err := jsontext.AppendUnquote(room[:0], raw)
@@ -136,7 +135,11 @@ func (o object) with(value []byte, path ...string) object {
 }
 
 func (o object) bytes() []byte {
-	out := []byte{'{'}
+	size := len("{}")
+	for _, m := range o {
+		size += len(m.quoted) + len(m.value) + len(":,")
+	}
+	out := append(make([]byte, 0, size), '{')
 	for i, m := range o {
 		if i > 0 {
 			out = append(out, ',')
@@ -171,6 +174,9 @@ func (o object) unambiguous(names ...string) error {
 
 // resembles reports whether a careless reader could take one name for another.
 func resembles(s, name string) bool {
+	if s != "" && 'a' <= s[0] && s[0] <= 'z' && s[0] != name[0] {
+		return false // each name that is looked for begins in lower case
+	}
 	s, _, _ = strings.Cut(s, "\x00")
 	if s = strings.TrimSpace(s); !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		return strings.EqualFold(s, name)

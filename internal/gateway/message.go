@@ -24,6 +24,7 @@ const (
 	methodCall        = "tools/call"
 	methodList        = "tools/list"
 	methodInitialize  = "initialize"
+	methodInitialized = "notifications/initialized"
 	methodDiscover    = "server/discover"
 	methodListen      = "subscriptions/listen"
 	methodElicit      = "elicitation/create"

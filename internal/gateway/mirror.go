@@ -40,13 +40,15 @@ func (s *remote) learn(ctx context.Context, call *message) {
 			return
 		}
 		var page object
-		readBody(response, new(events), func(body []byte) { page = append(page, members(members(body).get("result"))...) })
-		all, _ := readArray(page.get("tools"))
-		for _, raw := range all {
-			tool, wanted := members(raw), mirrored{}
+		readBody(response, new(events), func(body []byte) {
+			answer, _ := readObject(body) // what it cannot read, it leaves out
+			page = append(page, members(answer.get("result"))...)
+		})
+		eachItem(page.get("tools"), func(_ []byte, tool object) {
+			wanted := mirrored{}
 			wanted.find(tool.get("inputSchema"), nil)
 			tools[tool.text("name")] = wanted
-		}
+		})
 		if page.text("nextCursor") == "" {
 			break
 		}

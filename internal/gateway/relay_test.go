@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"log/slog"
 	"regexp"
 	"strings"
 	"testing"
@@ -173,4 +174,32 @@ func TestCallsFinishAfterTheInputEnds(t *testing.T) {
 	require.NoError(t, client.Close())
 	server.tell(client, result("1", ""))
 	require.NoError(t, receive(t, r.ended))
+}
+
+func TestNullsInAListsAnswerAreNoFault(t *testing.T) {
+	_, client, server := pair(t)
+	client.tell(server, request("1", "tools/list", ""))
+	server.say(result("1", `"tools":null`))
+	require.Equal(t, result("1", `"tools":[]`), client.hear())
+	client.tell(server, request("2", "tools/list", ""))
+	server.tell(client, `{"jsonrpc":"2.0","id":2,"result":null,"error":{"code":1,"message":"sign in"}}`)
+}
+
+func TestAMissingFolderIsExplainedToTheModelAndTheOperator(t *testing.T) {
+	r, logged := newRig(t), new(strings.Builder)
+	require.NoError(t, r.live.Put(policy.Bytes("p.yaml", []byte("tools: {deny: [{tool: mcp:files/read, path: .env*}]}"))))
+	r.config.Log = slog.New(slog.NewTextHandler(logged, nil))
+	client, server := r.stdio(), receive(t, r.servers)
+	read := func(path string) string {
+		return request("1", "tools/call", `"name":"read","arguments":{"path":"`+path+`"}`)
+	}
+	client.say(read("/srv/.env"))
+	require.Contains(t, client.hear(), "will not help")
+	require.Empty(t, logged.String())
+	for range 2 {
+		client.say(read("notes.txt"))
+		require.Contains(t, client.hear(), "Give each path in full")
+	}
+	require.Equal(t, 1, strings.Count(logged.String(), "--cwd"))
+	client.tell(server, read("/srv/notes.txt"))
 }

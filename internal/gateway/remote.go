@@ -86,6 +86,10 @@ func (s *remote) state() (session, version string) {
 func (s *remote) send(raw []byte, ex *exchange) {
 	if ex != nil {
 		go s.request(raw, ex)
+		if ex.method == methodInitialize {
+			// What a client sends without waiting still needs the session.
+			await(ex.ctx, nil, noticeTime)
+		}
 		return
 	}
 	m, _ := readMessage(raw) // it has been read before, or is the gateway's own
@@ -113,7 +117,7 @@ func (s *remote) send(raw []byte, ex *exchange) {
 	if err != nil && s.relay.life.Err() == nil {
 		s.relay.config.Log.Warn("a message did not reach the server", "method", m.method, "why", err)
 	}
-	if m.method == "notifications/initialized" {
+	if m.method == methodInitialized {
 		s.listening.Do(func() { go s.follow(s.relay.life, new(events), nil) })
 	}
 }

@@ -12,6 +12,12 @@ import (
 // in a store.
 type Refusal struct{ policy.Answer }
 
+// A decision says only in its message why a rule could not be evaluated.
+const relativePath, noFolder = "(the rule cannot be evaluated: a path is relative", "the request has no absolute "
+
+// LacksFolder reports whether a path rule needed a folder that the gate was not given.
+func (r *Refusal) LacksFolder() bool { return strings.Contains(r.Message(), noFolder) }
+
 // Text tells the model what happened, and what it can do next.
 func (r *Refusal) Text() string {
 	message, next := r.Message(), "Making the same call again will not help. Do not work around the rule; tell the user."
@@ -30,6 +36,9 @@ func (r *Refusal) Text() string {
 		next = "If the call is still needed, make it afresh."
 	case verdict.InvalidRequest:
 		next = "Correct the call before you make it again."
+	}
+	if r.Effect == verdict.Deny && strings.Contains(message, relativePath) {
+		next = "Give each path in full, from the top of the disk, so that the rule can be checked."
 	}
 	about := string(r.Code())
 	if name := r.Policy(); name != "" {
