@@ -64,8 +64,13 @@ func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) ve
 	var reason *verdict.Reason
 	var monitors uint64
 	for _, layer := range selection.Layers() {
-		reason = reason.Or(x.answer(layer.Bank, layer.Enforced, &q, selection, call))
-		monitors |= layer.Monitor
+		// This is answer, spelt out to spare most calls a level of calls.
+		t := x.tables[layer.Bank]
+		narrow, broad, own, settled := t.find(&q, layer.Enforced)
+		if !settled {
+			own = x.weigh(t, narrow, broad, layer.Enforced, &q, selection, call)
+		}
+		reason, monitors = reason.Or(own), monitors|layer.Monitor
 	}
 	if reason == nil {
 		if flaw := q.split(); flaw != wellFormed {
@@ -96,28 +101,39 @@ type query struct {
 // for a name that is not well formed.
 func (x *Index) answer(bank int, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
 	t := x.tables[bank]
-	narrow, broad := t.find(q)
-	switch {
-	case broad == nil:
-		return nil
-	case t.conditional&mask != 0 && (broad.guarded || narrow != nil && narrow.guarded || t.catalogued&mask != 0):
-		return x.answerGuarded(t, mask, q, selection, call)
-	case t.catalogued&mask != 0:
-		return t.strictest(narrow, broad, x.entries(t, q, selection.Tenant, make([]*node, 0, 2)), mask)
+	narrow, broad, reason, settled := t.find(q, mask)
+	if settled {
+		return reason
 	}
-	return t.strictest(narrow, broad, nil, mask)
+	return x.weigh(t, narrow, broad, mask, q, selection, call)
 }
 
-// find returns the chains of a name, or nils. A name that a rule spells is known
-// to be well formed, so only others are split.
-func (t *table) find(q *query) (narrow, broad *node) {
-	if exact := t.exact.Find(q.hash, q.text); exact != nil && !q.open {
-		return exact, exact.broad
+// find returns the chains of a name, or nils, and the answer of the policies in a mask
+// if the table has that ready. A name that a rule spells is known to be well formed, so
+// only others are split.
+func (t *table) find(q *query, mask uint64) (narrow, broad *node, reason *verdict.Reason, settled bool) {
+	switch narrow = t.exact.Find(q.hash, q.text); {
+	case narrow != nil && !q.open:
+		broad = narrow.broad
+	case q.toolStart == 0 && q.split() != wellFormed:
+		return nil, nil, nil, true
+	default:
+		narrow, broad = t.chains(&q.name)
 	}
-	if q.toolStart == 0 && q.split() != wellFormed {
-		return nil, nil
+	number, settled := top(narrow, broad, mask)
+	return narrow, broad, t.reason(number), settled && (t.conditional|t.catalogued)&mask == 0
+}
+
+// weigh is the answer where conditions, catalog entries or only some policies count.
+func (x *Index) weigh(t *table, narrow, broad *node, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
+	var entries []*node
+	if t.catalogued&mask != 0 {
+		entries = x.entries(t, q, selection.Tenant, make([]*node, 0, 2))
 	}
-	return t.chains(&q.name)
+	if t.conditional&mask != 0 && (broad.guarded || narrow != nil && narrow.guarded || entries != nil) {
+		return t.answerGuarded(narrow, broad, entries, mask, q, selection, call)
+	}
+	return t.strictest(narrow, broad, entries, mask)
 }
 
 // entries appends a table's catalog entries over a well-formed name's server.
@@ -138,14 +154,12 @@ func (x *Index) entries(t *table, q *query, tenant string, entries []*node) []*n
 }
 
 func (x *Index) document(t *table, number int, q *query, tenant string) document {
-	narrow, broad := t.find(q)
+	narrow, broad, _, _ := t.find(q, 0)
 	return document{t, number, narrow, broad, x.entries(t, q, tenant, nil)}
 }
 
 // answerGuarded asks each policy with a conditional rule for the tool by itself.
-func (x *Index) answerGuarded(t *table, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
-	narrow, broad := t.find(q)
-	entries := x.entries(t, q, selection.Tenant, make([]*node, 0, 2))
+func (t *table) answerGuarded(narrow, broad *node, entries []*node, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
 	guarded := (&document{table: t, narrow: narrow, broad: broad, entries: entries}).guardedBy() & mask
 	reason := t.strictest(narrow, broad, entries, mask&^guarded)
 	if guarded == 0 {

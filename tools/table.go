@@ -135,15 +135,20 @@ func (t *table) defaultsFor(k kind) *node {
 
 // strictest returns the answer of the policies in a mask, or nil if none has one.
 func (t *table) strictest(narrow, broad *node, entries []*node, mask uint64) *verdict.Reason {
+	number, settled := top(narrow, broad, mask)
+	if !settled || len(entries) > 0 {
+		number, _ = resolve(narrow, broad, entries, mask)
+	}
+	return t.reason(number)
+}
+
+// top returns the reason that wins when every policy applies, and whether it wins for a mask.
+func top(narrow, broad *node, mask uint64) (number uint32, settled bool) {
 	head := narrow
 	if head == nil {
 		head = broad
 	}
-	number := head.top
-	if head.broad != broad || mask>>(head.topPolicy&63)&1 == 0 || len(entries) > 0 {
-		number, _ = resolve(narrow, broad, entries, mask)
-	}
-	return t.reason(number)
+	return head.top, head.broad == broad && (mask>>(head.topPolicy&63)&1 != 0 || head.top == 0)
 }
 
 func (t *table) reason(number uint32) *verdict.Reason {

@@ -59,3 +59,32 @@ func TestKeysWrittenToCollideStayApart(t *testing.T) {
 	}
 	require.Nil(t, m.Get("absent"))
 }
+
+// Each byte is tried at each place of each length, against the obvious loops.
+func TestWordsAreReadAsTheirBytesWouldBe(t *testing.T) {
+	for n := 1; n <= MaxDotted; n++ {
+		for at := range n {
+			for c := range 256 {
+				name := []byte(strings.Repeat("a.Z9-", 13)[:n])
+				name[at] = byte(c)
+				var want uint64
+				for i := range name {
+					if name[i] == '.' {
+						want |= 1 << (n - 1 - i)
+					}
+				}
+				dots, plain := Dots(string(name))
+				if wantPlain := 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '-' || c == '.'; plain != wantPlain || c < 0x80 && dots != want {
+					t.Fatalf("Dots(%q) = %b, %v", name, dots, plain)
+				}
+				end := n
+				if c < ' ' || c > '~' || c == '"' || c == '\\' {
+					end = at
+				}
+				if got := Unescaped(name); got != end {
+					t.Fatalf("Unescaped(%q) = %d", name, got)
+				}
+			}
+		}
+	}
+}

@@ -91,7 +91,7 @@ func (t *Table) link() {
 	}
 	for _, m := range []*fold.Map[*node]{&t.names, &t.domains} {
 		for name, head := range m.All() {
-			join(*head, t.above(name))
+			join(*head, t.above(name, 0))
 		}
 	}
 	for _, b := range t.blocks {

@@ -25,6 +25,8 @@ type Target struct {
 	Addr netip.Addr
 
 	hash uint32
+	// dots is the name's [fold.Dots], if parsing had to find them.
+	dots uint64
 	// listed is what the table asked has under the name, kept from parsing.
 	asked  *Table
 	listed *node
@@ -74,6 +76,13 @@ func (t *Target) parseHost(s string, likely *Table, bareIPv6 bool) Flaw {
 			if t.listed = *head; t.listed.ordinary && hasPort == (t.Port != 0) {
 				return OK
 			}
+		}
+	}
+	// Nearly every name is plain, with no empty label, which a few words at a time can tell.
+	if n := len(host); n > 0 && n <= fold.MaxDotted && hasPort == (t.Port != 0) {
+		if dots, plain := fold.Dots(host); plain && dots&(dots>>1|1|1<<(n-1)) == 0 && !endsInNumber(host) {
+			t.dots, t.Addr = dots, impliedAddress(t.hash, host)
+			return OK
 		}
 	}
 	seen := scan(host)

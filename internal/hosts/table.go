@@ -37,19 +37,27 @@ type node struct {
 	ordinary bool
 }
 
-// above returns the chain of the longest domain that a name is below.
-func (t *Table) above(name string) *node {
-	for {
-		dot := strings.IndexByte(name, '.')
-		if dot < 0 {
-			return t.everyHost
-		}
-		if name = name[dot+1:]; t.domainLengths>>min(len(name), 63)&1 != 0 {
+// above returns the chain of the longest domain that a name is below. Its dots are 0
+// where they are not known.
+func (t *Table) above(name string, dots uint64) *node {
+	for len(name) > fold.MaxDotted {
+		if _, name, _ = strings.Cut(name, "."); t.domainLengths>>min(len(name), 63)&1 != 0 {
 			if head := t.domains.Get(name); head != nil {
 				return *head
 			}
 		}
 	}
+	if dots == 0 {
+		dots, _ = fold.Dots(name)
+	}
+	for rest := dots & t.domainLengths; rest != 0; {
+		length := bits.Len64(rest) - 1
+		if head := t.domains.Get(name[len(name)-length:]); head != nil {
+			return *head
+		}
+		rest &^= 1 << length
+	}
+	return t.everyHost
 }
 
 // Hits is the lists that have an entry for a target, as bits.
@@ -61,28 +69,35 @@ type Hits struct {
 // Find matches a target. An allow needs the host itself and a known port; a deny
 // also matches an unknown port, and any resolved or embedded address.
 func (t *Table) Find(target *Target, resolved Resolved) Hits {
-	hits := t.chain(target).hits(target.Port)
+	chain := target.listed
+	switch {
+	case target.Literal:
+		chain = t.around(target.Addr)
+	case target.asked != t:
+		chain = t.named(target)
+	case chain == nil:
+		chain = t.above(target.Name, target.dots)
+	}
+	hits := chain.hits(target.Port)
 	if len(t.blocks) > 0 {
-		for i := range resolved.Count(target) {
-			outer, inner := t.blocksOf(resolved.Address(target, i))
-			hits.Deny |= outer.hits(target.Port).Deny | inner.hits(target.Port).Deny
-		}
+		hits.Deny |= t.deniedAddresses(target, resolved)
 	}
 	return hits
 }
 
-func (t *Table) chain(target *Target) *node {
-	switch {
-	case target.Literal:
-		return t.around(target.Addr)
-	case target.asked != t:
-		if head := t.names.Find(target.hash, target.Name); head != nil {
-			return *head
-		}
-	case target.listed != nil:
-		return target.listed
+func (t *Table) deniedAddresses(target *Target, resolved Resolved) (lists uint64) {
+	for i := range resolved.Count(target) {
+		outer, inner := t.blocksOf(resolved.Address(target, i))
+		lists |= outer.hits(target.Port).Deny | inner.hits(target.Port).Deny
 	}
-	return t.above(target.Name)
+	return lists
+}
+
+func (t *Table) named(target *Target) *node {
+	if head := t.names.Find(target.hash, target.Name); head != nil {
+		return *head
+	}
+	return t.above(target.Name, target.dots)
 }
 
 // FindAddress matches one address, as if it were the host.
