@@ -60,7 +60,7 @@ func (g *Gate[R]) Ask(ctx context.Context, c *Call[R], decided Outcome[R], clien
 		}
 		shown = &dialog{broker, result.Answer}
 		if client.TakesInput {
-			state := g.tickets.issue(&ticket[R]{digest: call.Digest(), round: decided.Round, dialog: shown})
+			state := g.tickets.issue(&ticket[R]{owner: g.owner, digest: call.Digest(), round: decided.Round, dialog: shown})
 			return Outcome[R]{Question: message, Round: Round[R]{State: state}}
 		}
 		answer = client.Elicit(ctx, message)

@@ -34,7 +34,8 @@ type Config struct {
 type Gate[R any] struct {
 	Config
 	prefix  string
-	tickets tickets[R]
+	tickets *Tickets[R]
+	owner   any
 }
 
 // New returns a gate, unless the server's name could not be told from a tool's.
@@ -46,8 +47,12 @@ func New[R any](config Config) (*Gate[R], error) {
 	if flaw != "" {
 		return nil, fmt.Errorf("the server's name %s %s; give the <server> of mcp:<server>/<tool>", text.Quote(config.Server), flaw)
 	}
-	return &Gate[R]{Config: config, prefix: "mcp:" + config.Server + "/"}, nil
+	return &Gate[R]{Config: config, prefix: "mcp:" + config.Server + "/", tickets: new(Tickets[R])}, nil
 }
+
+// Share keeps a new gate's request states among others. Gates that give the same
+// owner, which must be comparable, take each other's.
+func (g *Gate[R]) Share(tickets *Tickets[R], owner any) { g.tickets, g.owner = tickets, owner }
 
 // Listed returns the test of whether a subject is offered a tool. It answers from
 // one set, so take a new one for each page.
@@ -118,7 +123,7 @@ func (g *Gate[R]) Decide(c *Call[R]) Outcome[R] {
 	if theirs, escaped := strings.CutPrefix(c.State, escape); escaped {
 		out.State = theirs
 	} else if d.Effect != verdict.Deny && strings.HasPrefix(c.State, statePrefix) {
-		switch t, code := g.tickets.take(c.State, call.Digest()); {
+		switch t, code := g.tickets.take(g.owner, c.State, call.Digest()); {
 		case t == nil:
 			d = stale(d, code)
 		case t.dialog != nil:
@@ -154,7 +159,7 @@ func report(view policy.View, call tools.Call, d verdict.Decision) {
 func (g *Gate[R]) Continue(forwarded *Outcome[R], state string) string {
 	switch {
 	case forwarded.approved != "":
-		return g.tickets.issue(&ticket[R]{digest: forwarded.approved, round: Round[R]{State: state}})
+		return g.tickets.issue(&ticket[R]{owner: g.owner, digest: forwarded.approved, round: Round[R]{State: state}})
 	case strings.HasPrefix(state, statePrefix):
 		return escape + state
 	}

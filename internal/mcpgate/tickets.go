@@ -24,19 +24,22 @@ const (
 type ticket[R any] struct {
 	state, digest string
 	issued        time.Time
+	// owner is the same for the gates that may take it.
+	owner any
 	// round is what the server is to be sent.
 	round Round[R]
 	// dialog is nil once the call is approved and the question is the server's.
 	dialog *dialog
 }
 
-type tickets[R any] struct {
+// Tickets holds the request states that are out. The zero value is ready.
+type Tickets[R any] struct {
 	mu      sync.Mutex
 	byState map[string]*list.Element
 	byAge   list.List
 }
 
-func (ts *tickets[R]) issue(t *ticket[R]) (state string) {
+func (ts *Tickets[R]) issue(t *ticket[R]) (state string) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	if ts.byState == nil {
@@ -49,12 +52,12 @@ func (ts *tickets[R]) issue(t *ticket[R]) (state string) {
 }
 
 // take uses a ticket up, unless it is for another call.
-func (ts *tickets[R]) take(state, digest string) (*ticket[R], verdict.Code) {
+func (ts *Tickets[R]) take(owner any, state, digest string) (*ticket[R], verdict.Code) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	ts.trim()
 	switch e := ts.byState[state]; {
-	case e == nil:
+	case e == nil || e.Value.(*ticket[R]).owner != owner:
 		return nil, verdict.ApprovalUnknown
 	case e.Value.(*ticket[R]).digest != digest:
 		return nil, verdict.ApprovalMismatch
@@ -63,13 +66,13 @@ func (ts *tickets[R]) take(state, digest string) (*ticket[R], verdict.Code) {
 	}
 }
 
-func (ts *tickets[R]) trim() {
+func (ts *Tickets[R]) trim() {
 	for e := ts.byAge.Front(); e != nil && (ts.byAge.Len() > maxTickets || time.Since(e.Value.(*ticket[R]).issued) > ticketLife); e = ts.byAge.Front() {
 		ts.remove(e)
 	}
 }
 
-func (ts *tickets[R]) remove(e *list.Element) *ticket[R] {
+func (ts *Tickets[R]) remove(e *list.Element) *ticket[R] {
 	t := ts.byAge.Remove(e).(*ticket[R])
 	delete(ts.byState, t.state)
 	return t

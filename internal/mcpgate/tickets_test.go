@@ -12,13 +12,13 @@ import (
 
 func TestTicketsThatNobodyUsesAreForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var ts tickets[int]
+		var ts Tickets[int]
 		var states []string
 		for range maxTickets + 1 {
 			states = append(states, ts.issue(&ticket[int]{}))
 		}
 		refusal := func(state string) verdict.Code {
-			_, code := ts.take(state, "")
+			_, code := ts.take(nil, state, "")
 			return code
 		}
 		require.Equal(t, verdict.ApprovalUnknown, refusal(states[0]))

@@ -4,15 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
+	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/internal/mcpgate"
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/mcpguard"
 )
 
 var (
@@ -184,6 +189,36 @@ func TestARequestStateIsUnforgeableBoundAndUsedOnce(t *testing.T) {
 		require.Contains(w, w.read(w.retry("write", `{"a":1}`, state, "cancel")), "is pending")
 		require.Contains(w, w.read(w.retry("write", `{"a":1}`, state, "accept")), "approval_unknown")
 		require.Len(w, w.noted(&w.ran), 1)
+	})
+}
+
+func TestAServerMayBeMadeAnewForEachRequest(t *testing.T) {
+	somewhere(t, []string{"one broker", "one set", "many brokers"}, newest, func(w *world) {
+		var making sync.Mutex
+		site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+			making.Lock()
+			defer making.Unlock()
+			switch w.place {
+			case "one set":
+				w.options.Broker = nil
+			case "many brokers":
+				w.options.Broker = approval.New(w.live, new(approval.Memory), approval.Options{})
+			}
+			w.newServer()
+			assert.NoError(w, mcpguard.Server(w.server, w.live, w.options))
+			return w.server
+		}, &mcp.StreamableHTTPOptions{Stateless: true}))
+		w.Cleanup(site.Close)
+		w.answer("accept")
+		var err error
+		w.session, err = mcp.NewClient(&mcp.Implementation{Name: "host"}, &w.clientOptions).Connect(w.Context(), &mcp.StreamableClientTransport{Endpoint: site.URL}, nil)
+		require.NoError(w, err)
+		w.Cleanup(func() { _ = w.session.Close() })
+		if said := w.call("wizard", `{}`); w.place == "many brokers" {
+			require.Contains(w, said, "approval_unknown")
+		} else {
+			require.Equal(w, []string{"wizard {}"}, w.noted(&w.ran), said)
+		}
 	})
 }
 

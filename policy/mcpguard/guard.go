@@ -69,7 +69,24 @@ type oneView struct{ view policy.View }
 
 func (v oneView) For(policy.Subject) policy.View { return v.view }
 
+// tickets outlive their guards, since a stateless server may be made anew, and guarded
+// anew, for each request.
+var tickets mcpgate.Tickets[mcp.InputResponseMap]
+
+// judge returns what settles a guard's asks. Guards with the same one decide an ask
+// alike, and so may take each other's request states.
+func judge(policies policy.Viewer, o *Options) any {
+	switch {
+	case o.Broker != nil:
+		return o.Broker
+	case policies != nil && reflect.ValueOf(policies).Comparable():
+		return policies
+	}
+	return o
+}
+
 func newGuard(policies policy.Viewer, o *Options) (guard, error) {
+	owner := judge(policies, o)
 	switch policies.(type) {
 	case *policy.Set, *policy.Live:
 		if o.SubjectOf == nil {
@@ -79,9 +96,10 @@ func newGuard(policies policy.Viewer, o *Options) (guard, error) {
 	gate, err := mcpgate.New[mcp.InputResponseMap](mcpgate.Config{
 		Policies: policies, Server: o.Server, Broker: o.Broker, NoDialog: o.NoDialog, Cwd: o.Cwd, Root: o.Root, Home: o.Home,
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return guard{}, err
+	}
+	switch gate.Share(&tickets, owner); {
 	case policies == nil:
 		return guard{}, errors.New("a guard needs policies")
 	case o.SubjectOf == nil:
