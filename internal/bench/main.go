@@ -10,10 +10,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
-// Each contender runs this many times, in turn with the others, and its median counts.
-const rounds = 9
+// Each contender runs some rounds, in turn with the others, and its median counts. A row
+// ends early once each of its contenders has had its share of time.
+const (
+	fewestRounds, mostRounds = 3, 9
+	round, share             = 100 * time.Millisecond, 1500 * time.Millisecond
+)
 
 // A contender reports these metrics to give a figure other than its mean time, and to
 // say that its work was done in another process, where allocations are not counted.
@@ -21,7 +26,6 @@ const figure, processes = "ns/op", "processes/op"
 
 func main() {
 	testing.Init()
-	_ = flag.Set("test.benchtime", "100ms")
 	flag.Parse()
 	n, err := loadNames()
 	if err != nil {
@@ -41,16 +45,21 @@ func row(c comparison) string {
 	contenders := c.prepare()
 	times := make([][]float64, len(contenders))
 	var ours testing.BenchmarkResult
-	for range rounds {
+	lengths := slices.Repeat([]string{round.String()}, len(contenders))
+	end := time.Now().Add(share * time.Duration(len(contenders)))
+	for done := 0; done < fewestRounds || done < mostRounds && time.Now().Before(end); done++ {
 		for i, contender := range contenders {
+			must(0, flag.Set("test.benchtime", lengths[i]))
 			result := testing.Benchmark(contender.run)
+			// Finding the count takes several collections of a large heap, so it is done once.
+			lengths[i] = fmt.Sprint(result.N, "x")
 			times[i] = append(times[i], cmp.Or(result.Extra[figure], float64(result.T.Nanoseconds())/float64(result.N)))
 			if i == 0 {
 				ours = result
 			}
 		}
 	}
-	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[rounds/2] }
+	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
 	var beside []string
 	for i := 1; i < len(contenders); i++ {
 		beside = append(beside, fmt.Sprintf("%s %s (%.2f×)", contenders[i].name, duration(median(i)), median(i)/median(0)))
