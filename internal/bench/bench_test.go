@@ -37,8 +37,8 @@ func TestEnginesGiveTheSameAnswers(t *testing.T) {
 				t.Skip("the peers take long to load this many rules")
 			}
 			toolWork, hostWork := n.toolWorkload(size), n.hostWorkload(size)
-			agree(t, toolWork.engines(), toolWork.queries, 3)
-			agree(t, hostWork.engines(), hostWork.queries, 2)
+			agree(t, append(toolWork.engines(), toolWork.generalEngines()[1:]...), toolWork.queries, 3)
+			agree(t, append(hostWork.engines(), hostWork.generalEngines()[1:]...), hostWork.queries, 2)
 		})
 	}
 }

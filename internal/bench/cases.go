@@ -45,6 +45,15 @@ func (n *names) comparisons() (all []comparison) {
 			return race(w.engines(), w.queries)
 		}})
 	}
+	for _, size := range sizes {
+		all = append(all, comparison{fmt.Sprint("engines/tool/", size), func() []contender {
+			w := n.toolWorkload(size)
+			return race(w.generalEngines(), w.queries)
+		}}, comparison{fmt.Sprint("engines/host/", size), func() []contender {
+			w := n.hostWorkload(size)
+			return race(w.generalEngines(), w.queries)
+		}})
+	}
 	all = append(all,
 		comparison{"for/10000-tenants", forAmongTenants},
 		comparison{"load/100000-tools", func() []contender { return load(n.toolWorkload(100_000).yaml()) }},

@@ -45,12 +45,16 @@ func (w *toolWorkload) engines() []engine {
 	return []engine{
 		w.bylaw(),
 		{"cel-go", folded(lower.byCEL())},
-		{"Cedar", folded(lower.byCedar())},
-		{"Casbin", folded(lower.byCasbin())},
-		{"OPA", folded(lower.byOPA())},
 		{"maps", folded(lower.byMaps)},
 		{"bare maps", w.byMaps},
 	}
+}
+
+// generalEngines race apart, since at 100,000 rules their heap would change what
+// collecting garbage costs the others.
+func (w *toolWorkload) generalEngines() []engine {
+	lower := w.lower()
+	return []engine{w.bylaw(), {"Cedar", folded(lower.byCedar())}, {"Casbin", folded(lower.byCasbin())}, {"OPA", folded(lower.byOPA())}}
 }
 
 func (w *toolWorkload) bylaw() engine { return calling("bylaw", mustLoad(w.yaml()).For(subject)) }
@@ -113,12 +117,13 @@ func (w *hostWorkload) engines() []engine {
 	return []engine{
 		w.bylaw(),
 		{"cel-go", folded(w.byCEL())},
-		{"Cedar", folded(w.byCedar())},
-		{"Casbin", folded(w.byCasbin())},
-		{"OPA", folded(w.byOPA())},
 		{"maps", folded(w.byMaps)},
 		{"bare maps", w.byMaps},
 	}
+}
+
+func (w *hostWorkload) generalEngines() []engine {
+	return []engine{w.bylaw(), {"Cedar", folded(w.byCedar())}, {"Casbin", folded(w.byCasbin())}, {"OPA", folded(w.byOPA())}}
 }
 
 func (w *hostWorkload) bylaw() engine { return reaching(mustLoad(w.yaml()).For(subject)) }
