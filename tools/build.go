@@ -15,7 +15,7 @@ func (t *table) nodeFor(p pattern) *node {
 		return &t.defaults
 	case p.kind == catalog:
 		return t.catalog.Put(p.tool())
-	case !p.broad() && !p.open:
+	case p.exact():
 		return t.exact.Put(p.text)
 	case !p.broad():
 		return t.groups.Put(p.text[:p.toolStart]).nodeFor(&t.prefixes, p.text, p.tool())
@@ -44,6 +44,9 @@ func (g *group) nodeFor(prefixes *fold.Map[node], key, prefix string) *node {
 
 func (t *table) mark(e *entry) {
 	n, bit := t.nodeFor(e.pattern), uint64(1)<<e.policy
+	if e.exact() {
+		e.node = n
+	}
 	if e.condition == nil {
 		n.add(bit, e.effect)
 	} else if t.conditional |= bit; n.guards == 0 {
@@ -80,9 +83,6 @@ func (t *table) link() {
 		m.Trim()
 	}
 	t.groups.Trim()
-	if t.skillDefaults = t.defaults; t.defaults.guards != 0 {
-		t.skillDefaults.guards = t.newGuards()
-	}
 	for k, rules := range t.kinds {
 		if rules == nil {
 			continue

@@ -57,12 +57,13 @@ func (c *compiler) newReader() *reader {
 // build makes a table of the entries read, and checks what only shows there.
 func (r *reader) build() *table {
 	t := &table{defaults: node{depth: defaultDepth}}
+	// With room for all, the nodes of single tools stay in place until they are linked.
 	t.exact.Reserve(len(r.entries))
 	for i := range r.entries {
 		t.mark(&r.entries[i])
 	}
-	t.link()
 	t.fillReasons(r.entries, r.problems)
+	t.link()
 	t.addGuards(r.entries, r.problems)
 	t.settle()
 	t.loose, t.denies = sync.OnceValue(t.listLoose), sync.OnceValue(t.listDenies)
@@ -80,6 +81,9 @@ func (r *reader) build() *table {
 // fillReasons gives each bit of each node its reason, and so meets any name
 // that a policy lists under two effects.
 func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
+	if t.skillDefaults = t.defaults; t.defaults.guards != 0 {
+		t.skillDefaults.guards = t.newGuards()
+	}
 	// Number 0 is left unused, to mean that a node has none yet.
 	t.skillDefaults.first = 1
 	count := 1 + uint32(bits.OnesCount64(t.defaults.all))
@@ -89,7 +93,10 @@ func (t *table) fillReasons(entries []entry, problems *verdict.Problems) {
 		if e.condition != nil {
 			continue
 		}
-		n := t.nodeFor(e.pattern)
+		n := e.node
+		if n == nil {
+			n = t.nodeFor(e.pattern)
+		}
 		if n.first == 0 {
 			n.first = count
 			count += uint32(bits.OnesCount64(n.all))

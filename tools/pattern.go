@@ -19,6 +19,9 @@ const anyGroup = "*"
 
 func (p pattern) everything() bool { return p.text == "" }
 
+// exact reports whether the pattern names one tool.
+func (p pattern) exact() bool { return !p.everything() && p.kind != catalog && !p.open && !p.broad() }
+
 // broad reports whether the pattern reaches across groups.
 func (p pattern) broad() bool {
 	if p.kind.grouped() {

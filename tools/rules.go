@@ -69,6 +69,8 @@ type entry struct {
 	// written is the name as its author spelt it; empty for the default.
 	written   string
 	condition *condition // nil for a plain rule
+	// node is kept for one tool, to spare a second lookup while the table is built.
+	node *node
 	// rule and item number it within the list and within the rule.
 	rule, item   int32
 	line, column int32

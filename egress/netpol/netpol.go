@@ -100,19 +100,20 @@ func describe(profile egress.AddressProfile, outline egress.Outline, o Options) 
 	return notes
 }
 
-var (
-	objectName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
-	labelPair  = regexp.MustCompile(`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[[:alnum:]]([-\w.]{0,61}[[:alnum:]])?=([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?$`)
+// These are compiled where they are used, so that no other command pays for them as it starts.
+const (
+	objectName = `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`
+	labelPair  = `^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[[:alnum:]]([-\w.]{0,61}[[:alnum:]])?=([[:alnum:]]([-\w.]{0,61}[[:alnum:]])?)?$`
 )
 
 func (o *Options) check(dns Service) error {
 	own := Service{Namespace: cmp.Or(o.Namespace, "default"), Pods: o.Pods}
 	for _, s := range slices.Concat([]Service{{Namespace: o.Name}, own, dns}, o.Services) {
-		if !objectName.MatchString(s.Namespace) {
+		if !regexp.MustCompile(objectName).MatchString(s.Namespace) {
 			return fmt.Errorf("%s is not a Kubernetes name; use up to 63 lower-case letters, digits and dashes", text.Quote(s.Namespace))
 		}
 		for key, value := range s.Pods {
-			if !labelPair.MatchString(key + "=" + value) {
+			if !regexp.MustCompile(labelPair).MatchString(key + "=" + value) {
 				return fmt.Errorf("%s is not a Kubernetes label", text.Quote(key+"="+value))
 			}
 		}
