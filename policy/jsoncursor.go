@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,8 +83,15 @@ func (c *cursor) raw() []byte {
 	c.decoder.Reset(&c.input, jsontext.AllowDuplicateNames(true))
 	value, err := c.decoder.ReadValue()
 	if err != nil {
-		syntax, _ := errors.AsType[*jsontext.SyntacticError](err)
-		c.failSyntax(int(cmp.Or(syntax, &jsontext.SyntacticError{}).ByteOffset))
+		syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+		switch {
+		case !isSyntax:
+			c.failSyntax(0)
+		case syntax.Err.Error() == "exceeded max depth": // the library does not export it
+			c.fail(errors.New("the request is nested deeper than the limit of 10000 levels"))
+		default:
+			c.failSyntax(int(syntax.ByteOffset))
+		}
 		return nil
 	}
 	c.at += len(value)

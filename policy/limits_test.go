@@ -81,7 +81,7 @@ func TestARequestIsReadUpToEachLimit(t *testing.T) {
 	set := load(t, file("code: {}"))
 	for name, l := range map[string]limit{
 		"size":     {policy.MaxRequestSize, "16 MiB", func(n int) string { return padded(`{"tool":"mcp:a/x","args":{"a":"`, n-3) + `"}}` }},
-		"nesting":  {10_000, "", func(n int) string { return `{"tool":"mcp:a/x","args":{"a":` + nested(n-1) + "}}" }},
+		"nesting":  {10_000, "10000 levels", func(n int) string { return `{"tool":"mcp:a/x","args":{"a":` + nested(n-1) + "}}" }},
 		"tool":     {1024, "1024 bytes", func(n int) string { return `{"tool":"` + padded("mcp:a/", n) + `"}` }},
 		"binding":  {1024, "1024 bytes", func(n int) string { return `{"bind":"` + padded("mcp:", n) + `"}` }},
 		"model":    {1024, "1024 bytes", func(n int) string { return `{"model":"` + padded("", n) + `"}` }},
@@ -142,4 +142,12 @@ func TestEveryKindOfWorkInALoopIsCounted(t *testing.T) {
 	} {
 		assert.Contains(t, outcome(denyWhen(t, when).DecideTool(tools.Call{Name: "function:f", JSON: args})), want, when)
 	}
+}
+
+func TestTooManyPairsOfAToolAndACommandAreRefused(t *testing.T) {
+	var rule tools.Rule
+	for i := range 1001 {
+		rule.Tools, rule.Command = append(rule.Tools, fmt.Sprint("builtin:t", i)), append(rule.Command, fmt.Sprint("c", i))
+	}
+	require.ErrorContains(t, refuse(t, policy.Policy{Name: "p", Tools: &tools.Rules{Deny: []tools.Rule{rule}}}), "limit of 1000000 pairs")
 }

@@ -88,8 +88,8 @@ func (s *Set) selectFor(subject *Subject, into *verdict.Selection) {
 		}
 	}
 	into.Agency = s.agencyOf(subject)
-	if len(subject.Via)*len(subject.Groups) > 64 {
-		// Repeats in one list would each walk the other again.
+	if len(subject.Via)*len(subject.Groups) > 64 || len(subject.Via)+len(subject.Groups) > 1024 {
+		// Repeats in one list would each walk the other again, and all their policies.
 		once := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 		subject.Via, subject.Groups = once(subject.Via), once(subject.Groups)
 	}

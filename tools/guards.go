@@ -54,13 +54,18 @@ const maxGuards = 1_000_000
 func (t *table) addGuards(entries []entry, problems *verdict.Problems) {
 	count := 0
 	for i := range entries {
+		if c := entries[i].condition; c != nil {
+			count += len(c.targets)
+		}
+		if count > maxGuards {
+			problems.Add(entries[i].place(), "the rules have more than the limit of %d pairs of a tool and a command or path; name tools by a prefix", maxGuards)
+			return
+		}
+	}
+	for i := range entries {
 		e := &entries[i]
 		if e.condition == nil {
 			continue
-		}
-		if count += len(e.condition.targets); count > maxGuards {
-			problems.Add(e.place(), "the rules have more than the limit of %d pairs of a tool and a command or path; name tools by a prefix", maxGuards)
-			return
 		}
 		t.addGuard(t.nodeFor(e.pattern), e, false)
 		if e.everything() {

@@ -18,6 +18,7 @@ func NewTable(items []Item) (t *Table, slots []int) {
 			if item := &items[i]; bare == (item.Name != "" && item.Port == 0) {
 				owners[i] = b.nodeFor(item.Entry, bare)
 				owners[i].add(item)
+				t.deniesBlocks = t.deniesBlocks || item.Deny && item.Block.IsValid()
 			}
 		}
 	}

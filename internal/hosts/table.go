@@ -22,6 +22,7 @@ type Table struct {
 	// Bit i is set when a domain has i bytes; bit 63 for all longer ones too.
 	domainLengths uint64
 	blocks        Blocks[*node]
+	deniesBlocks  bool
 	everyHost     *node
 	// Slots is how many slots there are.
 	Slots int
@@ -79,7 +80,7 @@ func (t *Table) Find(target *Target, resolved Resolved) Hits {
 		chain = t.above(target.Name, target.dots)
 	}
 	hits := chain.hits(target.Port)
-	if len(t.blocks) > 0 {
+	if t.deniesBlocks {
 		hits.Deny |= t.deniedAddresses(target, resolved)
 	}
 	return hits
