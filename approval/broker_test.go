@@ -134,6 +134,7 @@ func TestARequestIsBoundToItsCall(t *testing.T) {
 		func(c *approval.Call) { c.Subject.Tenant, c.Subject.Project = "", "acme" },
 		func(c *approval.Call) { c.Subject.Groups = []string{"ab"} },
 		func(c *approval.Call) { c.Subject.Groups, c.Subject.Via = nil, c.Subject.Groups },
+		func(c *approval.Call) { c.Subject.Via = []string{"planner"} },
 		func(c *approval.Call) { c.Subject.Run = "chat" },
 		func(c *approval.Call) { c.Subject.Capability = "web" },
 		func(c *approval.Call) { c.Context = map[string]any{"a": 1} },
@@ -159,8 +160,11 @@ func TestARequestIsBoundToItsCall(t *testing.T) {
 	h.redeems(id, same, "")
 	h.redeems(id, refund(` {"to":["\u0061","\u00e9"],"meta":{"y":null,"x":0.15E1},"amount":9007199254740993} `), verdict.ApprovalUsed)
 
-	id = h.open(refund(`{"a": 1, "A": 2}`))
-	h.redeems(id, refund(`{"A": 2, "a": 1}`), verdict.ApprovalMismatch)
+	for asked, other := range map[string]string{
+		`{"a": 1, "A": 2}`: `{"A": 2, "a": 1}`, `{"a": {"b": 1}}`: `{"a": ["b", 1]}`, `{"a": 1e9999999998}`: `{"a": 1e9999999999}`,
+	} {
+		h.redeems(h.open(refund(asked)), refund(other), verdict.ApprovalMismatch)
+	}
 }
 
 func TestAskingAgainFindsTheSameRequest(t *testing.T) {

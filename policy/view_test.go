@@ -162,6 +162,7 @@ func TestScopesTooLargeToIndexStillMatchExactly(t *testing.T) {
 	}
 	set := load(t, policy.Policy{Name: "p", Scope: policy.Scope{Tenant: values, Agent: values, Group: values}, Tools: &tools.Rules{Deny: tools.Named("mcp")}})
 	require.True(t, denies(set, policy.Subject{Tenant: "1", Via: values, Groups: []string{"x", "3"}}, "mcp:a/x"))
+	require.True(t, denies(set, policy.Subject{Tenant: "1", Via: []string{"x", "2"}, Groups: []string{"3"}}, "mcp:a/x"))
 	require.False(t, denies(set, policy.Subject{Tenant: "1", Agent: "2", Groups: []string{"x"}}, "mcp:a/x"))
 	require.False(t, denies(set, policy.Subject{Tenant: "1", Agent: "x", Groups: values}, "mcp:a/x"))
 }
