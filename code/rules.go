@@ -8,7 +8,6 @@
 package code
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/bylaw/bylaw/internal/stable"
@@ -131,13 +130,8 @@ func (p *policy) compare(key string, own, ceiling limit, section verdict.Place) 
 	}
 }
 
-// AboveCeiling lists the limits that are above their ceiling. They are clamped
-// when deciding, and a host should refuse to save them.
-func (x *Index) AboveCeiling() verdict.Problems {
-	return x.AboveCeilingFor(cmp.Or(x.all, verdict.All(0)))
-}
-
-// AboveCeilingFor is [Index.AboveCeiling] for the selected policies.
+// AboveCeilingFor lists the selected policies' limits that are above their ceiling.
+// They are clamped when deciding, and a host should refuse to save them.
 func (x *Index) AboveCeilingFor(selection *verdict.Selection) (problems verdict.Problems) {
 	selection.Strictest(func(number int) *verdict.Reason {
 		if p := *x.policies.At(number); p != nil {
