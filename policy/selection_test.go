@@ -3,6 +3,7 @@ package policy_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -52,6 +53,21 @@ func TestATenantsPreferencesOutlastAChangeToCommonOnes(t *testing.T) {
 		With(policy.Bytes("q.yaml", []byte("{kind: preferences, scope: {agent: a}, tools: {deny: [function:y]}}")))
 	require.NoError(t, err)
 	require.Equal(t, verdict.ToolBlocked, set.For(policy.Subject{Tenant: "acme", Agent: "a"}).DecideTool(tools.Call{Name: "function:x"}).Code())
+}
+
+func TestTheLastOfManyUnlikeCommandsStillCounts(t *testing.T) {
+	var commands []string
+	for i := range 100 {
+		commands = append(commands, fmt.Sprint("c", i))
+	}
+	asks := "ask: [{tool: builtin:bash, command: [" + strings.Join(commands, ", ") + "]}]"
+	for _, rest := range []string{"default: deny", "deny: [{tool: builtin:bash, command: last}]"} {
+		view := load(t, file("tools: {"+asks+", "+rest+"}")).For(policy.Subject{})
+		for end, want := range map[string]verdict.Effect{"": verdict.Ask, "; last": verdict.Deny} {
+			call := tools.Call{Name: "builtin:bash", Args: map[string]any{"command": strings.Join(commands, "; ") + end}}
+			require.Equal(t, want, view.DecideTool(call).Effect, rest)
+		}
+	}
 }
 
 func TestAContextGivenTwiceIsRefused(t *testing.T) {

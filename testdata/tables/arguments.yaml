@@ -10,12 +10,17 @@ tools:
     - {tool: function:write, path: ["**", ~/notes/**]}
     - {tool: function:tag, when: 'args.labels == ["a"]'}
   deny:
-    - {tool: function:shell, command: rm}
+    - {tool: function:shell, command: [rm, export]}
     - {tool: function:shell, command: npm, except: [npm test]}
     - {tool: function:read, path: [./secrets, ~/.ssh]}
     - {tool: function:open, path: /srv/straße}
     - {tool: function:fetch, host: evil.test}
     - {tool: function:refund, when: args.amount > 500}
+    - mcp_catalog:wiki
+---
+kind: deployment
+catalog: {wiki: {url: "https://mcp.test/a%2Fb"}}
+servers: {typed: {url: "https://mcp.test/a%2Fb/"}}
 ---
 kind: test
 cases:
@@ -37,6 +42,7 @@ cases:
   - {tool: function:run, args: {command: 'CC=clang; make; go build'}, expect: ask}
   - {tool: function:shell, args: {command: sudo A=b rm x}, expect: deny}
   - {tool: function:shell, args: {command: 'find . -okdir rm {} \;'}, expect: deny}
+  - {tool: function:shell, args: {command: 'export A=b; ls'}, expect: deny}
   # Stars.
   - {tool: function:run, args: {command: rm a.log}, expect: allow}
   - {name: a glob may be several words, tool: function:run, args: {command: rm *.log}, expect: ask}
@@ -53,7 +59,8 @@ cases:
   - {tool: function:read, cwd: /straße, home: /h, args: {path: /strasse/secrets}, expect: deny}
   - {tool: function:read, cwd: /w, home: /straße, args: {path: /strasse/.ssh/id}, expect: deny}
   - {tool: function:open, args: {path: /srv/strasse}, expect: deny}
-  # Hosts and values.
+  # Servers, hosts and values.
+  - {tool: mcp:typed/read, expect: deny}
   - {tool: function:fetch, args: {url: "https://evil.test/"}, expect: deny}
   - {tool: function:fetch, args: {url: "https://example.com/"}, expect: allow}
   - {tool: function:refund, args: {amount: 1e30}, expect: deny}

@@ -27,6 +27,9 @@ cases:
   - {host: a.test, addresses: ["::ffff:10.0.0.1"], expect: *address}
   - {host: a.test, addresses: ["::ffff:151.101.0.1"], expect: &host {effect: deny, code: egress_host_denied}}
   - {host: a.test, addresses: ["fd00::1%eth0"], expect: &invalid {effect: deny, code: invalid_request}}
+  - {name: a guess at an embedded address opens nothing, host: "64:ff9b:1::808:808", expect: *address}
+  - {host: "64:ff9b:1::a09:1", expect: *address}
+  - {host: a.LOCALHOST, expect: *address}
   # A name that a policy lists is still read in full.
   - {subject: &listed {project: listed}, host: "example.com:443", expect: allow}
   - {subject: *listed, host: "example.com:65536", expect: *invalid}

@@ -1,7 +1,7 @@
 # Model-labelled. Scopes, code, models and starts at their edges.
 name: everyone
 code: {max_seconds: 30}
-routing: {by_data: {financial: {regions: [local]}}}
+routing: {by_data: {financial: {regions: [local]}, santé: {configurations: [gpt, all*]}}}
 ---
 {name: interns, scope: {group: interns}, code: {enabled: false}}
 ---
@@ -26,6 +26,8 @@ cases:
   - {subject: {agent: d, via: [a, b, c, planner]}, code: {}, expect: {effect: deny, policy: planner}}
   - {model: llama, data: [financial], expect: allow}
   - {subject: {tenant: hosted}, model: llama, data: [financial], expect: deny}
+  - {model: gpt, data: [SANTÉ], expect: allow}
+  - {name: a whole id is no prefix, model: gpt-4, data: [SANTÉ], expect: deny}
   - {subject: {tenant: hosted}, model: llama, data: ["health,financial"], expect: *invalid}
   - {subject: {tenant: hosted}, model: llama, data: ["financial\u200b"], expect: *invalid}
   - {subject: {agent: certified}, start: {}, expect: allow}
