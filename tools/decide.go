@@ -20,6 +20,9 @@ type Call struct {
 	// Path rules need these, as absolute paths. Root is the project's folder, and
 	// is Cwd when left out.
 	Cwd, Root, Home string
+	// FollowLinks has path rules also decide the file that each path leads to on this
+	// machine. It is the one thing that makes a decision read the disk.
+	FollowLinks bool
 }
 
 // Index holds compiled rules. It is immutable and safe for concurrent use. A nil

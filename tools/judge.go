@@ -27,9 +27,10 @@ const maxDocuments = 6
 // it. A rule that holds stands in for the plain one of its pattern, and the
 // strictest answer over all the outcomes wins.
 type judge struct {
-	binding bool // there are no arguments, and the loosest answer is wanted
-	in      cond.Input
-	folders paths.Folders
+	binding     bool // there are no arguments, and the loosest answer is wanted
+	in          cond.Input
+	folders     paths.Folders
+	followLinks bool
 
 	// read holds the values of each input, so that a line is parsed once.
 	read   []readInput
@@ -82,7 +83,7 @@ func newJudge(n *name, selection *verdict.Selection, call *Call) *judge {
 	if selection.Agency != nil && selection.Agency.Subject != nil {
 		j.in.Subject = selection.Agency.Subject
 	}
-	if call.Cwd != "" || call.Root != "" || call.Home != "" {
+	if j.followLinks = call.FollowLinks; call.Cwd != "" || call.Root != "" || call.Home != "" {
 		j.folders = paths.Folders{Cwd: call.Cwd, Root: call.Root, Home: call.Home}.Clean()
 	}
 	return j

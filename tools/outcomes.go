@@ -58,8 +58,23 @@ func (j *judge) valuesOf(in input) []value {
 	} else {
 		j.values = in.read(object, j.folders, j.values)
 	}
+	if j.followLinks && in.kind == pathInput {
+		j.addLinked(j.values[from:])
+	}
 	j.read = append(j.read, readInput{in, from, len(j.values)})
 	return j.values[from:]
+}
+
+// addLinked adds, as further values, the other files that some paths lead to.
+func (j *judge) addLinked(written []value) {
+	for _, v := range written {
+		if v.err != nil {
+			continue
+		}
+		if file, err := j.folders.OnDisk(v.path); file != v.path {
+			j.values = append(j.values, value{path: file, err: err})
+		}
+	}
 }
 
 func (j *judge) try(g *inputGuards, site int, v *value, o *outcome) {

@@ -118,7 +118,7 @@ func (g *mcpGateway) configure() (err error) {
 	case g.config.NoDialog && g.store == "":
 		return errors.New("with --no-dialog nobody could approve a call; add --store DB")
 	case runs:
-		err = g.localFolders()
+		g.config.FollowLinks, err = true, g.localFolders()
 	default:
 		err = g.configureURL()
 	}

@@ -28,6 +28,8 @@ type Config struct {
 	Broker          *approval.Broker
 	NoDialog        bool
 	Cwd, Root, Home string
+	// FollowLinks is for a server that opens this machine's files.
+	FollowLinks bool
 }
 
 // Gate guards one server. R is how its user holds a call's input responses.
@@ -109,10 +111,10 @@ type Outcome[R any] struct {
 }
 
 func (g *Gate[R]) bound(c *Call[R]) approval.Call {
-	return approval.Call{Subject: c.Subject, Call: tools.Call{Name: g.prefix + c.Tool, JSON: c.Args, Cwd: g.Cwd, Root: g.Root, Home: g.Home}}
+	return approval.Call{Subject: c.Subject, Call: tools.Call{Name: g.prefix + c.Tool, JSON: c.Args, Cwd: g.Cwd, Root: g.Root, Home: g.Home, FollowLinks: g.FollowLinks}}
 }
 
-// Decide takes a call as far as it can without I/O.
+// Decide takes a call as far as it can without a store or a person.
 func (g *Gate[R]) Decide(c *Call[R]) Outcome[R] {
 	if args := bytes.TrimSpace(c.Args); len(args) > 0 && args[0] != '{' && string(args) != "null" {
 		return Outcome[R]{Refusal: g.Unreadable(c.Subject, c.Tool, "its arguments are not a JSON object")}

@@ -1,4 +1,4 @@
-// Package paths matches file paths against glob patterns, with no I/O.
+// Package paths matches file paths against glob patterns. Only [Folders.OnDisk] does I/O.
 package paths
 
 import (
