@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/bylaw/bylaw/internal/fold"
@@ -89,13 +90,16 @@ func (h *hostBans) find(r *request) *verdict.Reason {
 	if end := strings.IndexAny(raw, "?#"); end >= 0 {
 		raw = raw[:end]
 	}
-	if ban := h.covering(raw); ban != nil || !strings.ContainsAny(raw, `\%`) && !strings.Contains(raw, "/..") {
+	if ban := h.covering(raw); ban != nil || !strings.ContainsAny(raw, `\%;`) && !strings.Contains(raw, "/..") {
 		return ban
 	}
 	// Clients and servers differ on such a path, so no reading of it may be banned.
 	sent := asBrowserSends(raw)
-	return h.covering(sent).Or(h.covering(slashAsData.Replace(sent)))
+	return h.covering(sent).Or(h.covering(slashAsData.Replace(sent))).Or(h.covering(parameters.ReplaceAllString(sent, "")))
 }
+
+// parameters is what a servlet container drops from each segment.
+var parameters = regexp.MustCompile(`;[^/]*`)
 
 var slashAsData = strings.NewReplacer("%2f", "%252f", "%2F", "%252f")
 

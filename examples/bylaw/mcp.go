@@ -47,7 +47,7 @@ func mcpCommand(stdout, stderr io.Writer) *cobra.Command {
 	flags.StringVar(&g.url, "url", "", "the server's streamable HTTP endpoint, in place of a command")
 	flags.StringArrayVar(&g.headers, "header", nil, "a header for --url, as 'Name: value', where ${VAR} is read from the environment")
 	flags.StringVar(&g.listen, "listen", "", "serve streamable HTTP on this address; a port alone is on loopback")
-	flags.BoolVar(&g.config.NoDialog, "no-dialog", false, "leave every ask to the store, even where the client has dialogs")
+	flags.BoolVar(&g.config.NoDialog, "no-dialog", false, "leave every ask to the store, even where the client has dialogs (default true with --listen)")
 	flags.StringVar(&g.config.Cwd, "cwd", "", "the folder that the server takes relative paths to begin at")
 	flags.StringVar(&g.config.Root, "root", "", "the project's folder; --cwd if left out")
 	flags.StringVar(&g.config.Home, "home", "", "the folder that ~ stands for; for a command, your own if left out")
@@ -61,6 +61,8 @@ func (g *mcpGateway) run(cmd *cobra.Command, args []string, stdout io.Writer) (e
 	if err := g.configure(); err != nil {
 		return err
 	}
+	// Any program on the machine can reach a listener, the agent's own shell too, and would approve its own calls.
+	g.config.NoDialog = g.config.NoDialog || cmd.Flags().Changed("listen") && !cmd.Flags().Changed("no-dialog")
 	end, err := g.open(cmd, args)
 	if err != nil {
 		return err

@@ -18,9 +18,9 @@ tools:
     - {tool: [builtin:write, builtin:edit], path: ["**/*.go", "**/*.md", testdata/**]}
     - {tool: builtin:fetch, host: [.go.dev, docs.github.com]}
   ask:
-    # An allowed prefix admits every option, and these run or write what they are given.
+    # An allowed prefix admits every option, and these run, read or write what they are given.
     - tool: builtin:bash
-      command: [go -*exec*, go -*vettool*, git --output*]
+      command: [go -*exec*, go -*vettool*, go -o, go -o=*, go -*profile*, git --output*, git --no-index]
   deny:
     - tool: builtin:bash
       command: [git push --force*, git push -f, rm -rf, sudo]

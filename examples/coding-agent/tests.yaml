@@ -6,6 +6,8 @@ cases:
   - {name: each command counts, tool: builtin:bash, args: {command: "git status; curl example.com"}, expect: ask}
   - {name: so does a redirection, tool: builtin:bash, args: {command: "git diff > ~/.bashrc"}, expect: ask}
   - {tool: builtin:bash, args: {command: "go test -exec=./run.sh"}, expect: ask}
+  - {tool: builtin:bash, args: {command: "go build -o ../.bashrc ."}, expect: ask}
+  - {tool: builtin:bash, args: {command: "git diff --no-index /dev/null .env"}, expect: ask}
   - {tool: builtin:bash, args: {command: "git -C api push origin main --force-with-lease"}, expect: deny}
   - {tool: builtin:bash, args: {command: "bash -lc 'timeout 5 rm -fr build'"}, expect: deny}
 

@@ -17,6 +17,8 @@ func Server(server *mcp.Server, policies policy.Viewer, options Options) error {
 	if err != nil {
 		return err
 	}
+	// The tools run here, so this machine's links are theirs.
+	g.gate.FollowLinks = true
 	s := &serverGuard{guard: g}
 	server.AddSendingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		s.send = next

@@ -45,9 +45,12 @@ async function readsAndWrites() {
   const tools = (await client.listTools()).tools.map((tool) => tool.name);
   assert.ok(tools.includes("write_file") && tools.includes("read_text_file") && !tools.includes("move_file"), tools.join());
   assert.deepEqual(await call(client, "read_text_file", { path: notes }), { refused: false, text: "hello" });
+  const link = path.join(project, "harmless.txt");
+  fs.symlinkSync(".env", link);
   for (const [name, args] of [
     ["read_text_file", { path: secrets }],
     ["read_text_file", { path: ".env" }],
+    ["read_text_file", { path: link }],
     ["read_multiple_files", { paths: [notes, secrets] }],
   ]) {
     const { refused, text } = await call(client, name, args);
@@ -93,15 +96,23 @@ async function dialogsAndChanges(transport) {
   fs.writeFileSync("policy.yaml", rules);
 }
 
-async function overHTTP() {
-  const listener = spawn("bylaw", [...gateway, "--listen", "0", ...server], { stdio: ["ignore", "inherit", "pipe"] });
+async function overHTTP(flags, use) {
+  const listener = spawn("bylaw", [...gateway, "--listen", "0", ...flags, ...server], { stdio: ["ignore", "inherit", "pipe"] });
   try {
     const [first] = await once(readline.createInterface(listener.stderr), "line");
-    await dialogsAndChanges(new StreamableHTTPClientTransport(new URL(first.match(/http:[^"]+/)[0])));
+    await use(new StreamableHTTPClientTransport(new URL(first.match(/http:[^"]+/)[0])));
   } finally {
     listener.kill();
   }
   assert.deepEqual(await once(listener, "exit"), [0, null]);
+}
+
+async function cannotApproveItself(transport) {
+  const client = await connect(transport, { capabilities: { elicitation: {} } }, (client) =>
+    client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: {} })),
+  );
+  await pending(client, "write_file", { path: path.join(project, "own.txt"), content: "approved by its caller" });
+  await client.close();
 }
 
 async function main() {
@@ -111,7 +122,8 @@ async function main() {
   fs.writeFileSync("policy.yaml", fs.readFileSync(path.join(__dirname, "policy.yaml")));
   await readsAndWrites();
   await dialogsAndChanges(stdio());
-  await overHTTP();
+  await overHTTP(["--no-dialog=false"], dialogsAndChanges);
+  await overHTTP([], cannotApproveItself);
   console.log("all held");
 }
 

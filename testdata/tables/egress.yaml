@@ -34,6 +34,7 @@ cases:
   - {url: "https://github.com/evil/r%C3%89po", expect: &banned {effect: deny, code: egress_banned_url, rule: banned_urls}}
   - {url: "https://github.com/evil%2Frepo#x", expect: *banned}
   - {url: 'https://github.com/evil\repo', expect: *banned}
+  - {name: a servlet container reads /evil/repo, url: "https://github.com/a/..;/evil;b/repo;c", expect: *banned}
   - {name: a browser sends /evil/repo, url: "https://github.com/evil//../repo", expect: *banned}
   - {url: "https://github.com/evil/repo/a%2f..%2f..%2fb", expect: *banned}
   - {url: "https://github.com/%zz", expect: *banned}
