@@ -29,8 +29,9 @@ type toolRules struct {
 	strictest verdict.Effect
 
 	// These are made when first needed.
-	plain  map[tools.Pattern]*tools.Listed
-	sorted []tools.Pattern
+	plain       map[tools.Pattern]*tools.Listed
+	sorted      []tools.Pattern
+	conditional map[condition]bool
 }
 
 func (d *document) tools() *toolRules {

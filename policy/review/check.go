@@ -58,8 +58,11 @@ type checker struct {
 	// noted holds what has been found, which several subjects or entries may show.
 	noted map[string]bool
 	known *names
-	// skilled is the agents with a binding for a skill.
-	skilled agentsByTenant
+	// skills is the bindings for skills.
+	skills *bindingIndex
+	// warning is set once all refusals are found, and detours then bounds [checker.always].
+	warning bool
+	detours int
 	byName  map[string]*policy.Entry
 	// The scenes of one document serve all its checks.
 	lastScoped *document
@@ -68,29 +71,26 @@ type checker struct {
 
 func newChecker(set *policy.Set, options Options) *checker {
 	w := newWorld(set)
-	return &checker{world: w, side: w.sides[0], disk: options.Disk, noted: map[string]bool{}, skilled: agentsByTenant{}}
+	return &checker{world: w, side: w.sides[0], disk: options.Disk, noted: map[string]bool{}}
 }
 
 func (c *checker) run() Findings {
-	c.known = c.newNames()
-	for agent := range c.each(c.side, policy.KindAgent) {
-		if slices.ContainsFunc(agent.bindings(), func(b binding) bool { return b.Kind == "skill" }) {
-			c.skilled.add(agent)
-		}
-	}
 	for _, e := range c.side.entries {
 		d := c.open(e)
 		c.checkBindings(d)
 		c.checkCeilings(d)
 		c.checkModels(d)
-		if c.warnings < verdict.MaxProblems {
-			c.checkNames(d)
-			c.checkSkills(d)
-			c.checkTools(d)
-			c.checkHosts(d)
-			c.checkSettings(d)
-			c.checkLinks(d)
-		}
+	}
+	c.known, c.skills = c.newNames(), c.indexBindings(c.side, func(b binding) bool { return b.Kind == "skill" })
+	c.warning, c.detours = true, spareDetours
+	for i := 0; i < len(c.side.entries) && c.warnings < verdict.MaxProblems; i++ {
+		d := c.open(c.side.entries[i])
+		c.checkNames(d)
+		c.checkSkills(d)
+		c.checkTools(d)
+		c.checkHosts(d)
+		c.checkSettings(d)
+		c.checkLinks(d)
 	}
 	return c.findings
 }
@@ -118,23 +118,41 @@ func (c *checker) warn(code verdict.Code, in *document, about string, at verdict
 // larger one that does, of which there must be one. What restricts them restricts all
 // who are larger still.
 func (c *checker) always(s *scene, holds func(*scene) bool) bool {
+	if !s.refuses[0] {
+		return holds(s)
+	}
 	var spent allowance
-	met := false
-	var visit func(*scene) bool
-	visit = func(s *scene) bool {
-		if !s.refuses[0] {
-			met = true
-			return holds(s)
+	met := 0
+	var visit func(*scene) (holding, settled bool)
+	visit = func(part *scene) (holding, settled bool) {
+		if !part.refuses[0] {
+			// Where it holds for the first, it mostly does so by what all have in common.
+			if met++; met == 2 && c.warning && s.supposed() != nil && holds(s.supposed()) {
+				return holds(part), true
+			}
+			holding = holds(part)
+			return holding, !holding
 		}
-		for subject := range s.larger(served) {
-			if !c.may(&spent) || !visit(c.scene(subject)) {
-				return false
+		for subject := range part.larger(served) {
+			if c.warning && met >= ownDetours {
+				c.detours--
+			}
+			if !c.may(&spent) || met >= ownDetours && c.detours < 0 {
+				return false, true
+			}
+			if holding, settled = visit(c.scene(subject)); settled {
+				return holding, true
 			}
 		}
-		return true
+		return true, false
 	}
-	return visit(s) && met
+	holding, _ := visit(s)
+	return holding && met > 0
 }
+
+// A warning that rests on many tenants' own policies is given up, once the
+// visits to them beyond each search's own few have used up those to spare.
+const ownDetours, spareDetours = 4, 30_000
 
 // scenes returns those of a document's smallest subjects, or none if they are too many.
 func (c *checker) scenes(d *document) []*scene {

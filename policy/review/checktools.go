@@ -16,25 +16,23 @@ import (
 
 // checkSkills warns of an ask for every tool that takes a bound skill from its agent.
 func (c *checker) checkSkills(d *document) {
-	if len(c.skilled) == 0 {
+	if len(c.skills.alike) == 0 {
 		return
 	}
 	ask := d.tools().rule(tools.Pattern{})
 	if ask == nil || ask.Effect != verdict.Ask {
 		return
 	}
+	hides := func(s *scene, b binding) bool {
+		return c.always(s, func(s *scene) bool {
+			hidden := s.views[0].Bind(b.name)
+			return hidden.Code() == verdict.SkillCannotAsk && hidden.Policy() == d.name && byPolicy(hidden) == d.isPolicy()
+		})
+	}
 	for _, part := range c.scenes(d) {
-		for agent, subject := range c.skilled.joining(part.subject) {
-			s := c.scene(subject)
-			for _, b := range agent.bindings() {
-				if b.Kind == "skill" && c.always(s, func(s *scene) bool {
-					hidden := s.views[0].Bind(b.name)
-					return hidden.Code() == verdict.SkillCannotAsk && hidden.Policy() == d.name && byPolicy(hidden) == d.isPolicy()
-				}) {
-					c.warn(SkillsHidden, d, b.String(), ask.At, "this ask reaches %s, which the agent %s has; a skill cannot pause, so it is denied; list it under allow",
-						text.Quote(b.name), text.Quote(agent.name))
-				}
-			}
+		for _, b := range c.skills.where(part.subject, tools.Pattern{}, hides, 1) {
+			c.warn(SkillsHidden, d, b.String(), ask.At, "this ask reaches %s, which the agent %s has; a skill cannot pause, so it is denied; list it under allow",
+				text.Quote(b.name), text.Quote(b.agent.name))
 		}
 	}
 }

@@ -191,7 +191,7 @@ func (r *reach) routes(to destination, block netip.Prefix, visit visitor) (end b
 func (r *reach) ask(to destination, run string, addresses []string) (request policy.Request, d verdict.Decision) {
 	request = policy.Request{Subject: r.subject, Host: hosts.Join(to.host, to.port), Addresses: addresses}
 	request.Subject.Run, request.Subject.Capability = run, r.capability
-	set := r.sides[r.side].set
+	set := r.sets[r.side]
 	if r.path == "" {
 		d = set.Decide(request).Decision
 	}

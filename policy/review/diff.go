@@ -36,10 +36,12 @@ func Diff(old, draft *policy.Set) []Change {
 	if d.sides[before].deployment != d.sides[after].deployment {
 		d.compareDeployments()
 	}
-	if d.enforces(d.sides[before]) != d.enforces(d.sides[after]) {
+	for own, s := range d.sides {
 		// With no policy in force, an agent or preferences are enough to be served.
-		for agency := range d.each(d.sides[after], policy.KindAgent, policy.KindPreferences) {
-			d.pursueAll(agency, []*goal{d.servedGoal(agency)})
+		if !d.enforces(s) && d.enforces(d.sides[1-own]) {
+			for agency := range d.each(s, policy.KindAgent, policy.KindPreferences) {
+				d.pursueAll(agency, []*goal{d.servedGoal(own, agency)})
+			}
 		}
 	}
 	d.findForbidden()
@@ -54,6 +56,8 @@ type differ struct {
 	shown    map[string]bool
 	// narrowed is where tools became stricter, which may forbid a binding.
 	narrowed []narrowing
+	// While supposing, a report only sets wouldReport.
+	supposing, wouldReport bool
 }
 
 // goal is a rule that may make one side stricter than the other.
@@ -90,7 +94,7 @@ func (d *differ) goals(p pair) []*goal {
 
 // compareDocument looks into a document that only one side has as it is.
 func (d *differ) compareDocument(own int, changed *document) {
-	serving := []*goal{d.servedGoal(changed)}
+	serving := []*goal{d.servedGoal(own, changed)}
 	byCounterpart := map[*document][]*goal{}
 	var subjects allowance
 	for subject := range d.smallest(changed) {
@@ -99,20 +103,38 @@ func (d *differ) compareDocument(own int, changed *document) {
 			return
 		}
 		s := d.scene(subject)
-		if d.pursue(s, serving); changed.monitors() {
+		other := d.counterpart(s, 1-own, changed)
+		if d.mayServe(own, changed, other) {
+			d.pursue(s, serving)
+		}
+		if changed.monitors() {
 			continue
 		}
-		other := d.counterpart(s, 1-own, changed)
 		goals, known := byCounterpart[other]
 		if !known {
 			goals = d.goalsOnce(pair{own, changed, other})
 			// A policy never loosens another, but these loosen what stands below them.
 			if !changed.isPolicy() {
 				goals = append(goals, d.goalsOnce(pair{1 - own, other, changed})...)
+			} else if other.name != changed.name || !sameAudience(other, changed) {
+				// The counterpart may take another for its own, and its conditions be new only here.
+				goals = append(goals, d.conditionGoals(pair{1 - own, other, changed})...)
 			}
 		}
 		byCounterpart[other] = d.pursue(s, goals)
 	}
+}
+
+// mayServe reports whether a document could lift no_policy where its counterpart does not.
+func (d *differ) mayServe(own int, changed, other *document) bool {
+	if !changed.isPolicy() {
+		return !d.enforces(d.sides[own])
+	}
+	return !other.isPolicy() || !sameAudience(other, changed) || changed.scope.Tenant != nil && d.sides[own].deployment != d.sides[1-own].deployment
+}
+
+func sameAudience(a, b *document) bool {
+	return a.inherited() == b.inherited() && reflect.DeepEqual(a.scope, b.scope)
 }
 
 func (d *differ) goalsOnce(p pair) []*goal {
@@ -126,6 +148,7 @@ func (d *differ) goalsOnce(p pair) []*goal {
 // counterpart returns the document on a side that is most like one on the other,
 // among those that bind the scene's subject. What the two share needs no search.
 func (d *differ) counterpart(s *scene, side int, changed *document) *document {
+	var namesake *document
 	var renamed []*document
 	for _, e := range d.bindingEntries(s, side) {
 		switch shared := d.sides[1-side].has[e.Digest()]; {
@@ -138,13 +161,29 @@ func (d *differ) counterpart(s *scene, side int, changed *document) *document {
 			return d.open(e)
 		case shared || d.open(e).monitors():
 		case e.Name() == changed.name:
-			return d.open(e)
+			// A common policy and a tenant's may share a name.
+			if namesake = d.open(e); sameAudience(namesake, changed) {
+				return namesake
+			}
 		default:
 			renamed = append(renamed, d.open(e))
 		}
 	}
+	if namesake != nil {
+		return namesake
+	}
 	if i := slices.IndexFunc(renamed, func(other *document) bool { return other.sections() == changed.sections() }); i >= 0 {
 		return renamed[i]
+	}
+	if renamed != nil {
+		// What is left is the one that was renamed and edited at once, if there is one.
+		stay := d.bindingEntries(s, 1-side)
+		renamed = slices.DeleteFunc(renamed, func(other *document) bool {
+			return !sameAudience(other, changed) || slices.ContainsFunc(stay, func(e *policy.Entry) bool { return e.Name() == other.name })
+		})
+	}
+	if len(renamed) == 1 {
+		return renamed[0]
 	}
 	return d.none
 }
@@ -182,6 +221,8 @@ func (d *differ) pursue(s *scene, goals []*goal) []*goal {
 		case !d.may(&g.allowance):
 		case !s.refuses[before] && !s.refuses[after], g.unserved && s.refuses[before] != s.refuses[after]:
 			leads = g.try(s)
+		case !g.unserved && s.supposed() != nil:
+			leads = d.suppose(g, s.supposed())
 		}
 		if g.dry && !g.done {
 			d.giveUp(g, s.subject)
@@ -234,6 +275,10 @@ func (d *differ) found(g *goal, r policy.Request) lead {
 }
 
 func (d *differ) report(g *goal, direction Direction, r policy.Request, note string) *Change {
+	if d.supposing {
+		d.wouldReport = true
+		return &Change{}
+	}
 	key := strings.Join([]string{string(direction), note, describeSubject(r.Subject), describeQuestion(r)}, "\n")
 	if direction == NeedsReview {
 		key += g.rule

@@ -22,6 +22,12 @@ func TestChanges(t *testing.T) {
 		{"tools: {deny: {tool: builtin:bash, command: [a, b]}}", "tools: {deny: [{tool: builtin:bash, command: b, reason: no}, {tool: builtin:bash, command: a}]}", ""},
 		{"code: {max_seconds: 90}\nkind: deployment, code: {max_seconds: 60}", "code: {max_seconds: 70}\nkind: deployment, code: {max_seconds: 60}", ""},
 		{base + "kind: deployment, catalog: {c: {}}", base + "kind: deployment, catalog: {c: {}}, servers: {a: {catalog: c, tools: x}}", ""},
+		{"tools: {deny: [mcp:a, {tool: builtin:bash, command: a}]}", "tools: {deny: mcp:a}\ntools: {deny: {tool: builtin:bash, command: a}}", ""},
+		{"tools: {default: ask, allow: {tool: builtin:bash, command: a}}", "name: q, tools: {default: ask, allow: {tool: builtin:bash, command: a}}, code: {enabled: true}", ""},
+		{
+			"tools: {deny: [mcp_catalog:c, mcp:b/x]}\ntools: {deny: mcp:a}\nkind: deployment, catalog: {c: {}}, servers: {a: {}, b: {catalog: c}}",
+			"tools: {deny: [mcp_catalog:c, mcp:b/x]}\ntools: {deny: mcp:a}\nkind: deployment, catalog: {c: {}}, servers: {a: {catalog: c}, b: {catalog: c}}", "",
+		},
 
 		// Each rule, from its smallest subject.
 		{"tools: {default: deny}", "tools: {default: deny, allow: [mcp:a/x, app:b], ask: builtin:c}", "wider tool builtin:c; wider tool mcp:a/x; wider tool app:b:example.example"},
@@ -50,6 +56,12 @@ func TestChanges(t *testing.T) {
 		},
 		{"tools: {deny: mcp_catalog:c}\nkind: deployment, catalog: {c: {}}", base + "kind: deployment, catalog: {c: {}}", "wider bind mcp_catalog:c"},
 		{"tools: {default: deny}\nkind: deployment, tenants: a", "tools: {default: deny}\nkind: deployment, tenants: [a, b]", "wider host unlisted.example; wider code; wider model example"},
+		{"tools: {default: deny, allow: builtin:a}\nkind: deployment, tenants: a", "tools: {default: deny, allow: builtin:a}\nkind: deployment, tenants: [a, b]", "wider host unlisted.example; wider code; wider tool builtin:a; wider model example"},
+		{
+			"kind: agent, name: b", "kind: agent, name: b\nkind: agent, name: a\nkind: deployment, tenants: s",
+			"wider host unlisted.example (tenant s); wider code (tenant s); wider tool mcp:example/example (tenant s); wider model example (tenant s); " +
+				"narrower host unlisted.example (agent b); narrower code (agent b); narrower tool mcp:example/example (agent b); narrower model example (agent b)",
+		},
 
 		// Hosts.
 		{"egress: {allowed_hosts: 'a.test:443'}", "egress: {allowed_hosts: [a.test, .b.test]}", "wider host a.test; wider host b.test"},
@@ -78,6 +90,10 @@ func TestChanges(t *testing.T) {
 		{"tools: {ask: mcp:a/x, approval: {approvers: [a, b], count: 2}}", "tools: {ask: mcp:a/x, approval: {approvers: [a, b]}}", "review tool mcp:a/x"},
 		{"tools: {default: ask}\ntools: {ask: {tool: mcp:a/x, approval: {approvers: a}}}", "tools: {default: ask}", "review tool mcp:a/x"},
 		{"tools: {ask: builtin:bash, deny: {tool: builtin:bash, command: rm}}", "tools: {deny: {tool: builtin:bash, command: rm}}", "wider bind builtin:bash"},
+		{
+			"name: p, tools: {default: deny, allow: {tool: mcp:a/x, when: args.n > 1}}\nname: p, tools: {default: deny}, scope: {tenant: t}",
+			"name: p, tools: {default: deny, allow: {tool: mcp:a/x, when: args.n > 1}}, description: now for all", "review tool mcp:a/x (tenant t)",
+		},
 
 		// Bindings.
 		{base + "kind: agent, bindings: [mcp:a, mcp:b]", base + "kind: agent, bindings: [mcp:a, mcp:b]\ntools: {deny: mcp:a}, scope: {tenant: t}", "narrower tool mcp:a/example; narrower bind mcp:a (agent p2)"},

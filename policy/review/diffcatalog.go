@@ -28,15 +28,21 @@ func (d *differ) catalogGoals(p pair) (goals []*goal) {
 	return goals
 }
 
+// covering is a server that only one side has under a catalog entry.
+type covering struct {
+	owned
+	side int
+}
+
 // changedServers returns, by slug, the servers that came under a catalog entry or left it.
-func changedServers(old, draft *side) map[string][]owned {
-	changed := map[string][]owned{}
-	for _, sides := range [][2]*side{{old, draft}, {draft, old}} {
+func changedServers(old, draft *side) map[string][]covering {
+	changed := map[string][]covering{}
+	for own, sides := range [][2]*side{{old, draft}, {draft, old}} {
 		for _, id := range slices.Sorted(maps.Keys(sides[0].servers)) {
-			own, other := sides[0].servers[id], sides[1].servers[id]
-			for _, slug := range own.slugs {
-				if other == nil || other.tenant != own.tenant || !holds(other.slugs, slug) {
-					changed[slug] = append(changed[slug], owned{id, own.tenant})
+			server, other := sides[0].servers[id], sides[1].servers[id]
+			for _, slug := range server.slugs {
+				if other == nil || other.tenant != server.tenant || !holds(other.slugs, slug) {
+					changed[slug] = append(changed[slug], covering{owned{id, server.tenant}, own})
 				}
 			}
 		}
@@ -73,12 +79,38 @@ func (d *differ) compareServers() {
 			d.pursueAll(in, goals)
 		}
 	}
-	// Binding an entry takes its loosest server, which several documents together may leave.
 	for _, slug := range slices.Sorted(maps.Keys(naming)) {
 		if len(naming[slug]) > 1 && len(d.changes) == 0 {
-			deployment := d.sides[after].deployment
-			d.report(&goal{in: deployment, rule: "servers", at: deployment.at.Key("servers")}, NeedsReview, policy.Request{Bind: catalogKind + ":" + slug},
-				"the entry covers other servers now, which may change whether it can be bound")
+			d.compareBinding(catalogKind + ":" + slug)
+		}
+	}
+}
+
+// compareBinding asks every kind of subject to bind a catalog entry. That takes its
+// loosest server, which only several documents together may leave.
+func (d *differ) compareBinding(name string) {
+	const mostSubjects = 2000
+	deployment := d.sides[after].deployment
+	g := goal{in: deployment, rule: "servers", at: deployment.at.Key("servers")}
+	queue, queued, shown := []policy.Subject{{}}, map[string]bool{}, [2]bool{}
+	for i := 0; i < len(queue); i++ {
+		s, r := d.scene(queue[i]), policy.Request{Subject: queue[i], Bind: name}
+		for g.strict = range d.sides {
+			if !shown[g.strict] && s.views[g.strict].Bind(name).Effect < s.views[g.loose()].Bind(name).Effect {
+				shown[g.strict] = true
+				d.found(&g, r)
+			}
+		}
+		for _, l := range [...]lead{served, aPreference, owningTenant} {
+			for subject := range s.larger(l) {
+				if key := describeSubject(subject); !queued[key] {
+					queued[key], queue = true, append(queue, subject)
+				}
+				if len(queue) > mostSubjects {
+					d.report(&g, NeedsReview, policy.Request{Bind: name}, "the entry covers other servers now, which may change whether it can be bound")
+					return
+				}
+			}
 		}
 	}
 }
@@ -96,24 +128,50 @@ func (d *differ) entriesOver(p tools.Pattern) (slugs []string) {
 	return slugs
 }
 
-func (d *differ) serverGoals(in *document, l tools.Listed, slug string, servers []owned) (goals []*goal) {
-	add := func(p tools.Pattern, blames bool) {
-		for strict := range d.sides {
+// fewServers is how many get an example each, under one rule.
+const fewServers = 8
+
+func (d *differ) serverGoals(in *document, l tools.Listed, slug string, servers []covering) (goals []*goal) {
+	for strict := range d.sides {
+		add := func(p tools.Pattern, blames bool) *toolGoal {
 			t := d.toolGoal(&goal{strict: strict, in: in, rule: l.Name, at: l.At}, p, verdict.Deny, func(stricter verdict.Decision) bool {
 				return blames && byPolicy(stricter) == in.isPolicy() && (!in.isPolicy() || stricter.Policy() == in.name)
 			})
 			t.slugs, goals = []string{slug}, append(goals, t.goal)
+			return t
 		}
-	}
-	// Under a rule for a server, only the entry's binding can change.
-	if l.Kind != catalogKind {
-		add(l.Pattern, false)
-		return goals
-	}
-	for _, server := range servers {
-		if in.mayUse(server) {
-			add(tools.Pattern{Kind: "mcp", Group: server.id, Prefix: true}, true)
+		// Under a rule for a server, only the entry's binding can change.
+		if l.Kind != catalogKind {
+			add(l.Pattern, false)
+			continue
+		}
+		var reached []tools.Pattern
+		for _, server := range servers {
+			// A deny is stricter only where it covers the server, and an allow only looser.
+			if in.mayUse(server.owned) && (l.Effect == verdict.Ask || (l.Effect == verdict.Deny) == (server.side == strict)) {
+				reached = append(reached, tools.Pattern{Kind: "mcp", Group: server.id, Prefix: true})
+			}
+		}
+		if len(reached) == 0 {
+			add(tools.Pattern{Kind: "mcp", Group: servers[0].id, Tool: "example"}, false)
+		} else if len(reached) > fewServers {
+			add(reached[0], true).searchEach(reached)
+			continue
+		}
+		for _, p := range reached {
+			add(p, true)
 		}
 	}
 	return goals
+}
+
+// searchEach makes a call under any of some patterns meet the goal.
+func (t *toolGoal) searchEach(patterns []tools.Pattern) {
+	t.try = func(s *scene) (leads lead) {
+		for i := 0; i < len(patterns) && !t.done && !t.dry; i++ {
+			t.pattern = patterns[i]
+			leads |= t.search(s)
+		}
+		return leads
+	}
 }

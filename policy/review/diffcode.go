@@ -67,7 +67,7 @@ func (d *differ) startGoals(p pair) (goals []*goal) {
 			return slices.ContainsFunc(in.agent.Certified, func(own code.Level) bool { return rank(own) == rank(level) })
 		}
 		if certified(p.theirs) && !certified(p.mine) {
-			goals = append(goals, d.certifiedGoal(p, level))
+			goals = append(goals, d.certifiedGoals(p, level)...)
 		}
 	}
 	return append(goals, d.connectorGoals(p.strict, p.mine)...)
@@ -77,7 +77,7 @@ func (d *differ) levelGoal(p pair) *goal {
 	g := p.settingGoal("run", "level")
 	g.try = func(s *scene) lead {
 		r := startOf(s)
-		strict, loose := d.sides[g.strict].set.Decide(r), d.sides[g.loose()].set.Decide(r)
+		strict, loose := s.sets[g.strict].Decide(r), s.sets[g.loose()].Decide(r)
 		if rank(strict.Start.Level) != p.mine.level() || rank(loose.Start.Level) >= p.mine.level() {
 			return 0
 		}
@@ -91,22 +91,23 @@ func (d *differ) levelGoal(p pair) *goal {
 	return g
 }
 
-func (d *differ) certifiedGoal(p pair, level code.Level) *goal {
-	g, shown := p.goal(p.theirs, "certified", p.theirs.at.Key("certified")), false
+func (d *differ) certifiedGoals(p pair, level code.Level) []*goal {
+	mention, g := p.goal(p.theirs, "certified", p.theirs.at.Key("certified")), p.goal(p.theirs, "certified", p.theirs.at.Key("certified"))
+	mention.try = func(s *scene) lead {
+		mention.done = true
+		d.report(g, NeedsReview, startOf(s), fmt.Sprintf("the agent is %s certified for the level %s", [...]string{before: "now", after: "no longer"}[g.strict], level))
+		return 0
+	}
 	g.try = func(s *scene) lead {
-		if !shown {
-			shown = true
-			d.report(g, NeedsReview, startOf(s), fmt.Sprintf("the agent is %s certified for the level %s", [...]string{before: "now", after: "no longer"}[g.strict], level))
-		}
 		_, stricter := s.views[g.strict].DecideStart(1)
 		if start, looser := s.views[g.loose()].DecideStart(1); looser.Allowed() && start.Level == level && stricter.Code() == verdict.NotCertified {
 			if d.sameLevel(s) {
 				return d.found(g, startOf(s))
 			}
 		}
-		return aLevel
+		return toLevel[rank(level)]
 	}
-	return g
+	return []*goal{mention, g}
 }
 
 func (d *differ) sameLevel(s *scene) bool {
@@ -136,7 +137,7 @@ func (d *differ) connectorGoals(strict int, in *document) []*goal {
 		case looser.Allowed() && d.sameLevel(s):
 			return d.found(g, startOf(s))
 		}
-		return anAgent | aLevel
+		return anAgent | toGuarded | toStrict
 	}
 	return []*goal{g}
 }

@@ -56,24 +56,43 @@ func (r *toolRules) conditions(yield func(condition, *tools.Listed) bool) {
 	}
 }
 
+func (r *toolRules) has(c condition) bool {
+	if r.conditional == nil {
+		r.conditional = map[condition]bool{}
+		for own := range r.conditions {
+			r.conditional[own] = true
+		}
+	}
+	return r.conditional[c]
+}
+
+// enforcesOn reports whether a policy that is in force for a scene's subject has a condition.
+func (d *differ) enforcesOn(s *scene, side int, c condition) bool {
+	return slices.ContainsFunc(d.bindingEntries(s, side), func(e *policy.Entry) bool {
+		in := d.open(e)
+		return in.isPolicy() && !in.monitors() && in.tools().has(c)
+	})
+}
+
 // conditionGoals reports each conditional rule that the other side does not have as it is.
 func (d *differ) conditionGoals(p pair) (goals []*goal) {
-	known := map[condition]bool{}
-	for c := range p.theirs.tools().conditions {
-		known[c] = true
-	}
+	seen := map[condition]bool{}
 	for c, l := range p.mine.tools().conditions {
-		if known[c] {
+		if seen[c] || p.theirs.tools().has(c) {
 			continue
 		}
-		known[c] = true
+		seen[c] = true
 		g := p.goal(p.mine, l.Name, l.At)
 		g.try = func(s *scene) lead {
+			// A deny means the same in any policy, while the others are exceptions to their own.
+			if c.effect == verdict.Deny && g.in.isPolicy() && d.enforcesOn(s, g.loose(), c) {
+				return 0
+			}
 			if g.done = !s.refuses[g.strict]; g.done {
 				d.report(g, NeedsReview, c.example(s, l.Rule), c.describe(g.strict))
 			}
 			if g.done && g.strict == before && c.effect != verdict.Deny {
-				d.narrowed = append(d.narrowed, narrowing{s.subject, g.in.scope})
+				d.narrowed = append(d.narrowed, narrowing{c.pattern, s.subject, g.in.scope})
 			}
 			return served
 		}

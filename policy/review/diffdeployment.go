@@ -9,19 +9,20 @@ import (
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/routing"
+	"github.com/bylaw/bylaw/tools"
 )
 
-// servedGoal looks for a subject in a document's scope that only one side has a policy for.
-func (d *differ) servedGoal(in *document) *goal {
-	g := &goal{in: in, rule: "scope", at: in.at.Key("scope"), unserved: true}
+// servedGoal looks for a subject in a document's scope that one side has a policy for, and the other none.
+func (d *differ) servedGoal(serving int, in *document) *goal {
+	g := &goal{strict: 1 - serving, in: in, rule: "scope", at: in.at.Key("scope"), unserved: true}
 	g.try = func(s *scene) lead {
-		// A tenant that only one side lists is not the doing of a document for all.
+		// A tenant that only one side lists is the list's doing, and not that of a document for all.
 		listed := d.sides[before].lists(s.subject.Tenant) != d.sides[after].lists(s.subject.Tenant)
-		if s.refuses[before] == s.refuses[after] || listed && in.kind != "" && in.scope.Tenant == nil {
-			return 0
+		if s.refuses[serving] {
+			return served
 		}
-		if g.strict = before; s.refuses[after] {
-			g.strict = after
+		if !s.refuses[g.strict] || in.scope.Tenant == nil && listed == (in.kind != "") {
+			return 0
 		}
 		reported := len(d.changes)
 		if in.isPolicy() && !in.monitors() {
@@ -38,19 +39,29 @@ func (d *differ) servedGoal(in *document) *goal {
 
 // reportServed shows what one side allows with no rule for it. A chat always may start.
 func (d *differ) reportServed(s *scene, g *goal, shown bool) {
-	requests := []policy.Request{{Host: s.unlisted("")}, {Code: &code.Limits{}}}
-	for call := range s.calls(kinds[0]) {
-		requests = append(requests, policy.Request{Tool: call.String()})
-		break
+	requests := []policy.Request{{Subject: s.subject, Code: &code.Limits{}}}
+	loose := reach{scene: s, side: g.loose(), allowance: &g.allowance}
+	loose.each(func(r policy.Request, _ verdict.Decision) bool {
+		requests = slices.Insert(requests, 0, r)
+		return true
+	})
+	for call := range s.calls(tools.Pattern{}) {
+		if !d.may(&g.allowance) {
+			break
+		}
+		if r := (policy.Request{Subject: s.subject, Tool: call.String()}); s.sets[g.loose()].Decide(r).Effect != verdict.Deny {
+			requests = append(requests, r)
+			break
+		}
 	}
 	for id := range s.models("*") {
 		if s.views[g.loose()].DecideModel(id).Allowed() {
-			requests = append(requests, policy.Request{Model: id})
+			requests = append(requests, policy.Request{Subject: s.subject, Model: id})
 			break
 		}
 	}
 	for _, r := range requests {
-		if r.Subject = s.subject; d.sides[g.loose()].set.Decide(r).Effect != verdict.Deny {
+		if s.sets[g.loose()].Decide(r).Effect != verdict.Deny {
 			d.found(g, r)
 			shown = true
 		}
@@ -121,7 +132,11 @@ func (d *differ) compareTenants() {
 		if tenant != "" {
 			in.scope.Tenant = []string{tenant}
 		}
-		g := d.servedGoal(in)
+		serving := before
+		if draft.lists(tenant) {
+			serving = after
+		}
+		g := d.servedGoal(serving, in)
 		g.rule, g.at = "tenants", at
 		d.pursueAll(in, []*goal{g})
 	}

@@ -91,7 +91,7 @@ func (d *differ) searchHosts(s *scene, g *goal, p pair, rule hostRule) (leads le
 	r := reach{scene: s, side: g.loose(), allowance: &g.allowance, hostRule: rule}
 	r.everyRoute = rule.deny && rule.Block.IsValid() || isDeployment && (!rule.deny || rule.Name == "" && rule.setting != "banned_urls")
 	r.each(func(request policy.Request, looser verdict.Decision) bool {
-		stricter := d.sides[g.strict].set.Decide(request)
+		stricter := s.sets[g.strict].Decide(request)
 		var blamed bool
 		switch stricter.Code() {
 		case verdict.NoPolicy:

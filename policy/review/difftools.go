@@ -123,7 +123,7 @@ func (t *toolGoal) search(s *scene) (leads lead) {
 		}
 	}
 	if doubt != "" && !t.doubted {
-		t.doubted = true
+		t.doubted = !t.supposing
 		t.report(t.goal, NeedsReview, policy.Request{Subject: s.subject, Tool: doubt}, "the rule changed, and conditions decide which calls it reaches")
 	}
 	if !t.in.isPolicy() {
@@ -140,10 +140,18 @@ func (t *toolGoal) shows(strict, loose verdict.Decision) bool {
 }
 
 func (t *toolGoal) foundIn(s *scene, r policy.Request) lead {
-	if t.strict == after {
-		t.narrowed = append(t.narrowed, narrowing{s.subject, t.in.scope})
+	if t.strict == after && !t.supposing {
+		t.narrowed = append(t.narrowed, narrowing{t.reach(), s.subject, t.in.scope})
 	}
 	return t.found(t.goal, r)
+}
+
+// reach returns the tools that the goal's rule may have changed.
+func (t *toolGoal) reach() tools.Pattern {
+	if t.slugs != nil {
+		return tools.Pattern{Kind: catalogKind, Tool: t.slugs[0]}
+	}
+	return t.pattern
 }
 
 // leads says what could lift a refusal that hides the change.
@@ -185,7 +193,8 @@ func (t *toolGoal) compareTerms(s *scene, name string) {
 		}
 		terms[side] = sorted(terms[side], itself)
 	}
-	if t.termsShown = !slices.Equal(terms[before], terms[after]); t.termsShown {
+	if !slices.Equal(terms[before], terms[after]) {
+		t.termsShown = !t.supposing
 		t.report(t.goal, NeedsReview, policy.Request{Subject: s.subject, Tool: name},
 			"it needed approval by "+strings.Join(terms[before], ", and by ")+"; now by "+strings.Join(terms[after], ", and by "))
 	}

@@ -14,6 +14,8 @@ type directory struct {
 	policies, agents, preferences map[string][]*scoped
 	tenantsOf                     map[string][]string // by agent
 	owners, listed                []string
+	// singledOut holds the agents that a policy or preferences name.
+	singledOut map[string]bool
 }
 
 // everyone is no tenant's or agent's name.
@@ -25,7 +27,7 @@ type scoped struct {
 }
 
 func (w *world) newDirectory() *directory {
-	d := &directory{policies: map[string][]*scoped{}, agents: map[string][]*scoped{}, preferences: map[string][]*scoped{}, tenantsOf: map[string][]string{}}
+	d := &directory{policies: map[string][]*scoped{}, agents: map[string][]*scoped{}, preferences: map[string][]*scoped{}, tenantsOf: map[string][]string{}, singledOut: map[string]bool{}}
 	for i, s := range w.sides {
 		for _, e := range s.entries {
 			if i == 0 || !w.sides[0].has[e.Digest()] {
@@ -56,9 +58,23 @@ func (d *directory) add(e *scoped) {
 	for _, key := range append(slices.Clip(keys), everyone) {
 		index[key] = append(index[key], e)
 	}
+	for i := 0; e.Kind() != policy.KindAgent && i < len(e.scope.Agent); i++ {
+		d.singledOut[e.scope.Agent[i]] = true
+	}
 	if e.Kind() != policy.KindPolicy {
 		d.tenantsOf[keys[0]] = append(d.tenantsOf[keys[0]], e.scope.Tenant...)
 	}
+}
+
+func (w *world) sortByLevel() []map[string][]*scoped {
+	byLevel := []map[string][]*scoped{{}, {}, {}}
+	for tenant, list := range w.others().policies {
+		for _, e := range list {
+			own := byLevel[w.open(e.Entry).level()]
+			own[tenant] = append(own[tenant], e)
+		}
+	}
+	return byLevel
 }
 
 func lists(s *policy.Scope) [5]*[]string {

@@ -12,20 +12,26 @@ import (
 type scene struct {
 	*world
 	subject policy.Subject
+	sets    [2]*policy.Set
 	views   [2]policy.View
 	// refuses is set for a side that has no policy for the subject.
 	refuses [2]bool
 
 	// These are made when first needed.
 	applying      []*document
+	ifServed      *scene
 	knownPorts    []uint16
 	knownCarriers map[carrierKey][]destination
 }
 
 func (w *world) scene(subject policy.Subject) *scene {
-	s := &scene{world: w, subject: subject}
-	for i, own := range w.sides {
-		s.views[i] = own.set.For(subject)
+	return w.sceneIn([...]*policy.Set{w.sides[0].set, w.sides[len(w.sides)-1].set}, subject)
+}
+
+func (w *world) sceneIn(sets [2]*policy.Set, subject policy.Subject) *scene {
+	s := &scene{world: w, subject: subject, sets: sets}
+	for i := range w.sides {
+		s.views[i] = sets[i].For(subject)
 		_, d := s.views[i].DecideCode(code.Limits{})
 		s.refuses[i] = d.Code() == verdict.NoPolicy
 	}

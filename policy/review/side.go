@@ -25,7 +25,9 @@ type world struct {
 	none *document
 	// others is every document that a subject may come under.
 	others func() *directory
-	marks  func() map[scopeValue]uint64
+	// levelled is the policies by the rank of their level, and then as in others.
+	levelled func() []map[string][]*scoped
+	marks    func() map[scopeValue]uint64
 	// thin holds each list that has been thinned, by its first item.
 	thin map[*string][]string
 }
@@ -51,6 +53,7 @@ func newWorld(sets ...*policy.Set) *world {
 		s.readDeployment()
 	}
 	w.others, w.marks, w.thin = sync.OnceValue(w.newDirectory), sync.OnceValue(w.markValues), map[*string][]string{}
+	w.levelled = sync.OnceValue(w.sortByLevel)
 	return w
 }
 
@@ -79,7 +82,9 @@ type side struct {
 	entries    []*policy.Entry
 	has        map[digest]bool
 	deployment *document
-	enforcing  *bool // once known
+	// These are made when first needed.
+	enforcing  *bool
+	servingAll *policy.Set
 
 	tenants, connectors []string // sorted; nil unless listed
 	servers             map[string]*server

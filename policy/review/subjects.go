@@ -63,10 +63,14 @@ const (
 	agentsTenant
 	// owningTenant has its own servers or models.
 	owningTenant
-	// aLevel is a higher one, which an agent may be certified for.
-	aLevel
+	// These are policies with a higher level, which an agent may be certified for.
+	toGuarded
+	toStrict
 	leadsEnd
 )
+
+// toLevel is the lead to each level, by its rank.
+var toLevel = [...]lead{0, toGuarded, toStrict}
 
 // larger yields the subjects that one lead makes of a scene's.
 func (s *scene) larger(l lead) iter.Seq[policy.Subject] {
@@ -78,9 +82,6 @@ func (s *scene) larger(l lead) iter.Seq[policy.Subject] {
 		}
 		for _, list := range documents {
 			for _, e := range list {
-				if l == aLevel && s.open(e.Entry).level() <= s.lowestLevel() {
-					continue
-				}
 				inherited := e.scope.Agent != nil && e.Kind() == policy.KindPolicy && s.open(e.Entry).inherited()
 				if !join(s.subject, s.thinned(e.scope), inherited, grown) {
 					return
@@ -92,10 +93,6 @@ func (s *scene) larger(l lead) iter.Seq[policy.Subject] {
 
 func (s *scene) follow(l lead) (tenants []string, documents [][]*scoped) {
 	d, agent := s.others(), cmp.Or(s.subject.Agent, everyone)
-	policies := [][]*scoped{d.policies[everyone]}
-	if s.subject.Tenant != "" {
-		policies = [][]*scoped{d.policies[s.subject.Tenant], d.policies[""]}
-	}
 	switch l {
 	case anAgent:
 		return nil, [][]*scoped{d.agents[agent]}
@@ -105,9 +102,13 @@ func (s *scene) follow(l lead) (tenants []string, documents [][]*scoped) {
 		return d.tenantsOf[agent], nil
 	case owningTenant:
 		return d.owners, nil
-	case aLevel:
-		return nil, policies
+	case toGuarded, toStrict:
+		if level := slices.Index(toLevel[:], l); level > s.lowestLevel() {
+			return nil, s.ownOf(s.levelled()[level])
+		}
+		return nil, nil
 	}
+	policies := s.ownOf(d.policies)
 	if s.subject.Tenant == "" && !slices.ContainsFunc(s.sides, func(own *side) bool { return own.tenants == nil }) {
 		return d.listed, nil
 	}
@@ -118,6 +119,14 @@ func (s *scene) follow(l lead) (tenants []string, documents [][]*scoped) {
 		policies = append(policies, d.agents[agent], d.preferences[agent])
 	}
 	return tenants, policies
+}
+
+// ownOf returns the policies that the scene's tenant, or any if it has none, may come under.
+func (s *scene) ownOf(byTenant map[string][]*scoped) [][]*scoped {
+	if s.subject.Tenant == "" {
+		return [][]*scoped{byTenant[everyone]}
+	}
+	return [][]*scoped{byTenant[s.subject.Tenant], byTenant[""]}
 }
 
 // enforces reports whether a side has a policy that is no trial.

@@ -1,0 +1,70 @@
+package review
+
+import (
+	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// A subject with no policy may come under one in as many ways as there are tenants. Each
+// way only restricts it, so what it would be refused if it were served, they all are.
+// That settles most questions in one scene.
+
+// fewWays is how many are cheaper to visit than to suppose. Tests lower it.
+var fewWays = 32
+
+// supposed returns the scene as if its subject were served, or nil if there are only a
+// few ways in which it could be. Its answers are no set's own, and must not be reported.
+func (s *scene) supposed() *scene {
+	tenants, documents := s.follow(served)
+	ways := len(tenants)
+	for _, list := range documents {
+		ways += len(list)
+	}
+	if s.ifServed == nil && ways > fewWays {
+		var sets [2]*policy.Set
+		for i, own := range s.sides {
+			sets[i] = s.servingAll(own)
+		}
+		s.ifServed = s.sceneIn(sets, s.subject)
+	}
+	return s.ifServed
+}
+
+// servingAll returns a side's set with no list of tenants, and with a trial for everyone.
+func (w *world) servingAll(s *side) *policy.Set {
+	if s.servingAll != nil {
+		return s.servingAll
+	}
+	trial := policy.Policy{Mode: policy.Monitor, Code: &code.Rules{Enabled: new(true)}}
+	trial.Name = unused(func(name string) bool {
+		_, taken := policy.Find(s.set, policy.Policy{Name: name})
+		return taken
+	})
+	sources := []policy.Source{trial}
+	if s.tenants != nil {
+		unlisted := *s.deployment.deployment
+		unlisted.Tenants = nil
+		sources = append(sources, unlisted)
+	}
+	set, err := s.set.With(sources...)
+	if err != nil {
+		panic("review: documents that loaded no longer do: " + err.Error())
+	}
+	for e := range set.Entries() {
+		if e.Kind() == policy.KindPolicy && e.Name() == trial.Name && !s.has[e.Digest()] {
+			w.entries[e.Digest()] = e
+		}
+	}
+	s.servingAll = set
+	return set
+}
+
+// suppose tries a goal in a supposed scene, and returns the leads to follow from the real one.
+func (d *differ) suppose(g *goal, s *scene) lead {
+	d.supposing, d.wouldReport = true, false
+	leads := g.try(s)
+	if d.supposing, g.done = false, false; d.wouldReport {
+		return served
+	}
+	return leads
+}
