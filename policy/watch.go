@@ -139,8 +139,9 @@ func (w *watcher) load(l *loader, confirmed bool) error {
 // reportVanished refuses to drop the limits of a file that has gone, and not just moved.
 func (w *watcher) reportVanished(l *loader, gone []identity, content map[string]digest) {
 	present, vanished := map[digest]bool{}, map[string]bool{}
-	for _, sum := range content {
-		present[sum] = true
+	for file, sum := range content {
+		// A twin that was there before may be another tenant's.
+		present[sum] = present[sum] || w.content[file] != sum
 	}
 	for _, id := range gone {
 		file := w.loaded[id].at.File

@@ -164,3 +164,20 @@ func TestAReloadKeepsWhatWasPutOrRemoved(t *testing.T) {
 		w.expect("mcp:own/x", verdict.Ask)
 	})
 }
+
+func TestAFileWithATwinHasNotMoved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := &watched{T: t, folder: t.TempDir(), reports: make(chan error, 10)}
+		sources := []policy.Source{policy.Bytes("common.yaml", []byte("code: {enabled: false}"))}
+		for _, tenant := range []string{"a", "b"} {
+			w.write(tenant+"/limits.yaml", "tools: {deny: mcp}")
+			sources = append(sources, policy.Within(policy.Scope{Tenant: []string{tenant}}, []policy.Kind{policy.KindPolicy}, policy.Files(w.path(tenant))))
+		}
+		live, err := policy.Watch(t.Context(), policy.WatchOptions{OnReload: func(_ *policy.Set, err error) { w.reports <- err }}, sources...)
+		require.NoError(t, err)
+		w.view = live.For(policy.Subject{Tenant: "a"})
+		require.NoError(t, os.Remove(w.path("a/limits.yaml")))
+		require.ErrorContains(t, w.settled(), "the file has gone")
+		w.expect("mcp:a/x", verdict.Deny)
+	})
+}
