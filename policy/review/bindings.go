@@ -2,12 +2,9 @@ package review
 
 import (
 	"iter"
-	"math"
 	"slices"
 
-	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy"
-	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
 )
 
@@ -102,6 +99,13 @@ func (x *bindingIndex) meeting(p tools.Pattern, subject policy.Subject) iter.Seq
 	}
 }
 
+func (x *bindingIndex) meets(p tools.Pattern) bool {
+	for range x.meeting(p, policy.Subject{}) {
+		return true
+	}
+	return false
+}
+
 // where yields each binding that meets a pattern, in the scene that its agent makes of
 // a subject, if something holds there. The first of those that are alike answers for all,
 // and at most some of them are given.
@@ -123,70 +127,4 @@ func (x *bindingIndex) where(subject policy.Subject, p tools.Pattern, holds func
 			}
 		}
 	}
-}
-
-// narrowing is some tools that became stricter for a subject, by a document with a scope.
-type narrowing struct {
-	tools.Pattern
-	subject policy.Subject
-	scope   policy.Scope
-}
-
-// agent returns the document of the subject's agent on a side.
-func (s *scene) agent(side int) *document {
-	for _, e := range s.views[side].Entries() {
-		if e.Kind() == policy.KindAgent {
-			return s.open(e)
-		}
-	}
-	return s.none
-}
-
-func (d *document) binds(b binding) bool {
-	return slices.ContainsFunc(d.bindings(), func(own binding) bool { return own.Pattern == b.Pattern })
-}
-
-func newlyDenied(s *scene, b binding) bool {
-	return s.views[after].Bind(b.name).Effect == verdict.Deny && s.views[before].Bind(b.name).Effect != verdict.Deny
-}
-
-// findForbidden reports the existing bindings that the draft would deny: for each
-// agent in its own scope, and in each scope where tools became stricter.
-func (d *differ) findForbidden() {
-	if len(d.changes) == 0 {
-		return
-	}
-	rest := d.indexBindings(d.sides[after], func(b binding) bool {
-		s := d.sceneWith(policy.Subject{}, b.agent)
-		return !newlyDenied(s, b) || !d.forbid(s, b, b.agent.scope)
-	})
-	visited := map[[3]string]bool{}
-	for i := 0; i < len(d.narrowed) && len(rest.alike) > 0; i++ {
-		n := d.narrowed[i]
-		kind, group := region(n.Pattern)
-		if key := [...]string{describeSubject(n.subject), kind, group}; !visited[key] {
-			visited[key] = true
-			for s, b := range rest.where(n.subject, n.Pattern, newlyDenied, math.MaxInt) {
-				d.forbid(s, b, n.scope)
-			}
-		}
-	}
-}
-
-// sceneWith returns the scene of a subject that runs an agent.
-func (w *world) sceneWith(subject policy.Subject, agent *document) *scene {
-	if subject.Agent = agent.name; agent.scope.Tenant != nil {
-		subject.Tenant = agent.scope.Tenant[0]
-	}
-	return w.scene(subject)
-}
-
-// forbid reports a newly denied binding, if the scene's agent has it on both sides.
-func (d *differ) forbid(s *scene, b binding, scope policy.Scope) bool {
-	if s.agent(after) != b.agent && !s.refuses[after] || !s.agent(before).binds(b) {
-		return false
-	}
-	note := "the agent " + text.Quote(b.agent.name) + " has this binding"
-	d.report(&goal{in: &document{scope: scope}, rule: b.name, at: b.at}, Narrower, policy.Request{Subject: s.subject, Bind: b.name}, note).Forbidden = true
-	return true
 }

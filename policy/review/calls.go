@@ -1,10 +1,8 @@
 package review
 
 import (
-	"cmp"
 	"iter"
 	"slices"
-	"sort"
 	"strings"
 	"sync"
 
@@ -12,113 +10,6 @@ import (
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
 )
-
-const (
-	anyGroup    = "*"
-	catalogKind = "mcp_catalog"
-)
-
-// toolRules is a document's rules for tools. An agent's are the tools that it declares.
-type toolRules struct {
-	listed []tools.Listed
-	// section is the terms of all its asks, and hasTerms is set if any has terms.
-	section  *tools.Approval
-	hasTerms bool
-	slugs    []string
-	// strictest is the strictest effect of a rule with no condition.
-	strictest verdict.Effect
-
-	// These are made when first needed.
-	plain       map[tools.Pattern]*tools.Listed
-	sorted      []tools.Pattern
-	conditional map[condition]bool
-}
-
-func (d *document) tools() *toolRules {
-	if d.toolRules != nil {
-		return d.toolRules
-	}
-	r := &toolRules{strictest: verdict.Allow}
-	if section := cmp.Or(d.policy.Tools, d.preferences.Tools); section != nil {
-		section.At = d.at.Key("tools")
-		r.listed, r.section = section.List(), section.Approval
-	}
-	for i, c := range d.agent.Capabilities {
-		for j, tool := range c.Tools {
-			p := tools.Pattern{Kind: "capability", Group: word(c.ID), Tool: word(tool.Name)}
-			r.listed = append(r.listed, tools.Listed{Pattern: p, Name: p.String(), Effect: tool.Effect(), At: d.at.Key("capabilities").Index(i).Key("tools").Index(j)})
-		}
-	}
-	r.hasTerms = r.section != nil
-	for i := range r.listed {
-		l := &r.listed[i]
-		if !l.Rule.Conditional() {
-			r.strictest = min(r.strictest, l.Effect)
-		}
-		if r.hasTerms = r.hasTerms || l.Rule != nil && l.Rule.Approval != nil; l.Kind == catalogKind {
-			r.slugs = append(r.slugs, l.Tool)
-		}
-	}
-	d.toolRules = r
-	return r
-}
-
-// rule returns the rule with no condition for a pattern, or nil.
-func (r *toolRules) rule(p tools.Pattern) *tools.Listed {
-	if r.plain == nil {
-		r.plain = make(map[tools.Pattern]*tools.Listed, len(r.listed))
-		for i := range slices.Backward(r.listed) {
-			if l := &r.listed[i]; !l.Rule.Conditional() {
-				r.plain[l.Pattern] = l
-			}
-		}
-	}
-	return r.plain[p]
-}
-
-func comparePatterns(a, b tools.Pattern) int {
-	if a.Kind != b.Kind {
-		return strings.Compare(a.Kind, b.Kind)
-	}
-	if a.Group != b.Group {
-		return strings.Compare(a.Group, b.Group)
-	}
-	return strings.Compare(a.Tool, b.Tool)
-}
-
-func (r *toolRules) patterns() []tools.Pattern {
-	if r.sorted == nil {
-		r.sorted = make([]tools.Pattern, len(r.listed))
-		for i := range r.listed {
-			r.sorted[i] = r.listed[i].Pattern
-		}
-		slices.SortFunc(r.sorted, comparePatterns)
-	}
-	return r.sorted
-}
-
-// inside returns the sorted patterns of one group whose tool begins as another's does.
-func inside(sorted []tools.Pattern, p tools.Pattern) []tools.Pattern {
-	sorted = sorted[sort.Search(len(sorted), func(i int) bool { return comparePatterns(sorted[i], p) >= 0 }):]
-	return sorted[:sort.Search(len(sorted), func(i int) bool {
-		return sorted[i].Kind != p.Kind || sorted[i].Group != p.Group || !strings.HasPrefix(sorted[i].Tool, p.Tool)
-	})]
-}
-
-// covers reports whether one pattern names all that another does. It takes any
-// server to be under any catalog entry.
-func covers(p, q tools.Pattern) bool {
-	switch {
-	case p.Kind == "" || p == q:
-		return true
-	case p.Kind == catalogKind:
-		return q.Kind == "mcp" && q.Group != anyGroup
-	case q.Kind == catalogKind:
-		q = tools.Pattern{Kind: "mcp", Group: anyGroup, Prefix: true}
-	}
-	return p.Kind == q.Kind && (p.Group == anyGroup || p.Group == q.Group) &&
-		(p.Prefix && strings.HasPrefix(q.Tool, p.Tool) || !q.Prefix && p.Tool == q.Tool)
-}
 
 // builtIn is the tools that have a default with no document.
 var builtIn = sync.OnceValue(func() (patterns []tools.Pattern) {
@@ -135,15 +26,27 @@ var kinds = tools.Kinds()
 // calls yields a tool for each way in which the scene's rules can match one under a
 // pattern. So whatever is true of some call there is true of one of these.
 func (s *scene) calls(p tools.Pattern) iter.Seq[tools.Pattern] {
+	return s.callsAbove(p, verdict.Deny, func(*document) bool { return false })
+}
+
+// patternList is a document's sorted patterns, and those of them that are worth a call.
+type patternList struct{ all, worth []tools.Pattern }
+
+// callsAbove is [scene.calls] without those that some policies hold to a floor or less.
+func (s *scene) callsAbove(p tools.Pattern, floor verdict.Effect, limits func(*document) bool) iter.Seq[tools.Pattern] {
 	return func(yield func(tools.Pattern) bool) {
-		if p.Kind != "" && p.Kind != catalogKind && p.Group != anyGroup && !p.Prefix {
+		if single(p) {
 			yield(p)
 			return
 		}
-		lists := [][]tools.Pattern{builtIn()}
+		lists := []patternList{{builtIn(), builtIn()}}
 		for _, d := range s.all() {
-			if patterns := d.tools().patterns(); len(patterns) > 0 {
-				lists = append(lists, patterns)
+			switch all := d.tools().patterns(); {
+			case len(all) == 0:
+			case limits(d):
+				lists = append(lists, patternList{all, d.tools().patternsAbove(floor)})
+			default:
+				lists = append(lists, patternList{all, all})
 			}
 		}
 		for _, real := range s.examples(p) {
@@ -175,7 +78,7 @@ func (s *scene) examples(p tools.Pattern) (found []tools.Pattern) {
 }
 
 // groups yields a pattern's part in each group that rules tell from the others.
-func (s *scene) groups(p tools.Pattern, lists [][]tools.Pattern) iter.Seq[tools.Pattern] {
+func (s *scene) groups(p tools.Pattern, lists []patternList) iter.Seq[tools.Pattern] {
 	return func(yield func(tools.Pattern) bool) {
 		switch {
 		case p.Kind == "":
@@ -216,15 +119,15 @@ func (s *scene) groups(p tools.Pattern, lists [][]tools.Pattern) iter.Seq[tools.
 }
 
 // namedGroups yields a group that no rule names, and then those that one does.
-func (s *scene) namedGroups(kind string, lists [][]tools.Pattern, yield func(string) bool) bool {
+func (s *scene) namedGroups(kind string, lists []patternList, yield func(string) bool) bool {
 	if !yield(unused(func(group string) bool {
 		return slices.ContainsFunc(s.sides, func(own *side) bool { return own.servers[group] != nil }) ||
-			slices.ContainsFunc(lists, func(list []tools.Pattern) bool { return len(inside(list, tools.Pattern{Kind: kind, Group: group})) > 0 })
+			slices.ContainsFunc(lists, func(list patternList) bool { return len(inside(list.all, tools.Pattern{Kind: kind, Group: group})) > 0 })
 	})) {
 		return false
 	}
-	for _, list := range lists {
-		for list = beginning(list, func(p tools.Pattern) string { return p.Kind }, kind); len(list) > 0 && list[0].Kind == kind; {
+	for _, own := range lists {
+		for list := beginning(own.worth, func(p tools.Pattern) string { return p.Kind }, kind); len(list) > 0 && list[0].Kind == kind; {
 			if !yield(list[0].Group) {
 				return false
 			}
@@ -234,22 +137,23 @@ func (s *scene) namedGroups(kind string, lists [][]tools.Pattern, yield func(str
 	return true
 }
 
-func callsInGroup(p tools.Pattern, lists [][]tools.Pattern, yield func(tools.Pattern) bool) bool {
+func callsInGroup(p tools.Pattern, lists []patternList, yield func(tools.Pattern) bool) bool {
 	if !p.Prefix {
 		return yield(p)
 	}
-	var within [][]tools.Pattern
+	var within, worth [][]tools.Pattern
 	for _, list := range lists {
 		for _, group := range [...]string{p.Group, anyGroup} {
-			if part := inside(list, tools.Pattern{Kind: p.Kind, Group: group, Tool: p.Tool}); len(part) > 0 {
-				within = append(within, part)
+			under := tools.Pattern{Kind: p.Kind, Group: group, Tool: p.Tool}
+			if part := inside(list.all, under); len(part) > 0 {
+				within, worth = append(within, part), append(worth, inside(list.worth, under))
 			}
 		}
 	}
 	if !yield(unnamed(p, within)) {
 		return false
 	}
-	for _, part := range within {
+	for _, part := range worth {
 		for _, q := range part {
 			if q.Group = p.Group; q == p {
 				continue

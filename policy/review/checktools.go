@@ -20,7 +20,7 @@ func (c *checker) checkSkills(d *document) {
 		return
 	}
 	ask := d.tools().rule(tools.Pattern{})
-	if ask == nil || ask.Effect != verdict.Ask {
+	if ask == nil || ask.Effect != verdict.Ask || d.tools().rule(tools.Pattern{Kind: "skill", Prefix: true}) != nil {
 		return
 	}
 	hides := func(s *scene, b binding) bool {
@@ -142,7 +142,7 @@ func (c *checker) checkConfiguration(d *document, list modelList, i int) {
 	var by verdict.Decision
 	if c.everywhere(d, func(s *scene) bool {
 		by = s.views[0].DecideModel(id, list.data()...)
-		return holds(sorted(forTenant(c.models, s.subject.Tenant), itself), id) && !by.Allowed() && by.Policy() != d.name
+		return (holds(c.known.models[""], id) || holds(c.known.models[s.subject.Tenant], id)) && !by.Allowed() && by.Policy() != d.name
 	}) {
 		c.warn(RuleOverridden, d, list.setting()+id, list.at.Index(i), "the model %s is never permitted, since another policy excludes it (%s); remove it, or have that changed", text.Quote(id), cite(by))
 	}

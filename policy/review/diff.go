@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -90,114 +89,6 @@ func (p pair) goal(in *document, rule string, at verdict.Place) *goal {
 
 func (d *differ) goals(p pair) []*goal {
 	return slices.Concat(d.toolGoals(p), d.conditionGoals(p), d.hostGoals(p), d.modelGoals(p), d.codeGoals(p), d.startGoals(p))
-}
-
-// compareDocument looks into a document that only one side has as it is.
-func (d *differ) compareDocument(own int, changed *document) {
-	serving := []*goal{d.servedGoal(own, changed)}
-	byCounterpart := map[*document][]*goal{}
-	var subjects allowance
-	for subject := range d.smallest(changed) {
-		if !d.may(&subjects) {
-			d.giveUp(&goal{in: changed, rule: "scope", at: changed.at.Key("scope")}, subject)
-			return
-		}
-		s := d.scene(subject)
-		other := d.counterpart(s, 1-own, changed)
-		if d.mayServe(own, changed, other) {
-			d.pursue(s, serving)
-		}
-		if changed.monitors() {
-			continue
-		}
-		goals, known := byCounterpart[other]
-		if !known {
-			goals = d.goalsOnce(pair{own, changed, other})
-			// A policy never loosens another, but these loosen what stands below them.
-			if !changed.isPolicy() {
-				goals = append(goals, d.goalsOnce(pair{1 - own, other, changed})...)
-			} else if other.name != changed.name || !sameAudience(other, changed) {
-				// The counterpart may take another for its own, and its conditions be new only here.
-				goals = append(goals, d.conditionGoals(pair{1 - own, other, changed})...)
-			}
-		}
-		byCounterpart[other] = d.pursue(s, goals)
-	}
-}
-
-// mayServe reports whether a document could lift no_policy where its counterpart does not.
-func (d *differ) mayServe(own int, changed, other *document) bool {
-	if !changed.isPolicy() {
-		return !d.enforces(d.sides[own])
-	}
-	return !other.isPolicy() || !sameAudience(other, changed) || changed.scope.Tenant != nil && d.sides[own].deployment != d.sides[1-own].deployment
-}
-
-func sameAudience(a, b *document) bool {
-	return a.inherited() == b.inherited() && reflect.DeepEqual(a.scope, b.scope)
-}
-
-func (d *differ) goalsOnce(p pair) []*goal {
-	if key := [2]*document{p.mine, p.theirs}; !d.compared[key] {
-		d.compared[key] = true
-		return d.goals(p)
-	}
-	return nil
-}
-
-// counterpart returns the document on a side that is most like one on the other,
-// among those that bind the scene's subject. What the two share needs no search.
-func (d *differ) counterpart(s *scene, side int, changed *document) *document {
-	var namesake *document
-	var renamed []*document
-	for _, e := range d.bindingEntries(s, side) {
-		switch shared := d.sides[1-side].has[e.Digest()]; {
-		case e.Kind() != changed.kind:
-		case e.Kind() == policy.KindPreferences:
-			if reflect.DeepEqual(e.Scope(), changed.scope) {
-				return d.open(e)
-			}
-		case e.Kind() == policy.KindAgent:
-			return d.open(e)
-		case shared || d.open(e).monitors():
-		case e.Name() == changed.name:
-			// A common policy and a tenant's may share a name.
-			if namesake = d.open(e); sameAudience(namesake, changed) {
-				return namesake
-			}
-		default:
-			renamed = append(renamed, d.open(e))
-		}
-	}
-	if namesake != nil {
-		return namesake
-	}
-	if i := slices.IndexFunc(renamed, func(other *document) bool { return other.sections() == changed.sections() }); i >= 0 {
-		return renamed[i]
-	}
-	if renamed != nil {
-		// What is left is the one that was renamed and edited at once, if there is one.
-		stay := d.bindingEntries(s, 1-side)
-		renamed = slices.DeleteFunc(renamed, func(other *document) bool {
-			return !sameAudience(other, changed) || slices.ContainsFunc(stay, func(e *policy.Entry) bool { return e.Name() == other.name })
-		})
-	}
-	if len(renamed) == 1 {
-		return renamed[0]
-	}
-	return d.none
-}
-
-// bindingEntries returns the documents of a side that are written for the scene's
-// subject, even if the deployment refuses it for want of a tenant.
-func (d *differ) bindingEntries(s *scene, side int) []*policy.Entry {
-	own := d.sides[side]
-	if own.lists(s.subject.Tenant) || s.subject.Tenant != "" {
-		return s.views[side].Entries()
-	}
-	subject := s.subject
-	subject.Tenant = own.tenants[0]
-	return slices.DeleteFunc(own.set.For(subject).Entries(), func(e *policy.Entry) bool { return e.Scope().Tenant != nil })
 }
 
 // pursueAll pursues goals from each of the smallest subjects in a document's scope.

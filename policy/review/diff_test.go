@@ -62,6 +62,10 @@ func TestChanges(t *testing.T) {
 			"wider host unlisted.example (tenant s); wider code (tenant s); wider tool mcp:example/example (tenant s); wider model example (tenant s); " +
 				"narrower host unlisted.example (agent b); narrower code (agent b); narrower tool mcp:example/example (agent b); narrower model example (agent b)",
 		},
+		{
+			"tools: {default: deny, ask: mcp_catalog:c}\nkind: deployment, catalog: {c: {}, k: {url: 'https://k.test'}}, servers: {s: {catalog: c, url: 'https://k.test'}}",
+			"tools: {default: deny, ask: mcp_catalog:c}\nkind: deployment, catalog: {c: {}, k: {url: 'https://k.test'}}, servers: {s: {catalog: c}}", "narrower bind mcp_catalog:k",
+		},
 
 		// Hosts.
 		{"egress: {allowed_hosts: 'a.test:443'}", "egress: {allowed_hosts: [a.test, .b.test]}", "wider host a.test; wider host b.test"},
@@ -96,6 +100,11 @@ func TestChanges(t *testing.T) {
 		},
 
 		// Bindings.
+		{
+			base + "kind: agent, name: a, bindings: mcp:a\nkind: agent, name: b, bindings: mcp:a\ncode: {enabled: true}, scope: {agent: [a, b], user: u}",
+			base + "kind: agent, name: a, bindings: mcp:a\nkind: agent, name: b, bindings: mcp:a\ntools: {deny: mcp:a}, scope: {agent: [a, b], user: u}",
+			"narrower tool mcp:a/example (agent a); narrower bind mcp:a (agent a); narrower bind mcp:a (agent b)",
+		},
 		{base + "kind: agent, bindings: [mcp:a, mcp:b]", base + "kind: agent, bindings: [mcp:a, mcp:b]\ntools: {deny: mcp:a}, scope: {tenant: t}", "narrower tool mcp:a/example; narrower bind mcp:a (agent p2)"},
 	} {
 		var got []string

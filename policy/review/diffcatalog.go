@@ -57,32 +57,33 @@ func (d *differ) compareServers() {
 	if len(changed) == 0 {
 		return
 	}
-	// naming counts, for each entry, the documents that have a rule for it or for its servers.
-	naming := map[string]map[*document]bool{}
+	// uneven holds the entries whose servers some rule tells from one another.
+	uneven, overlaps := map[string]bool{}, d.overlappingEntries()
 	for own, s := range d.sides {
 		for in := range d.each(s, policy.KindPolicy, policy.KindPreferences) {
 			if in.monitors() || own == before && d.sides[after].has[in.digest] {
 				continue
 			}
 			var goals []*goal
+			named := map[string]bool{}
 			for _, l := range in.tools().listed {
-				for _, slug := range d.entriesOver(l.Pattern) {
-					if changed[slug] == nil || l.Kind != catalogKind && naming[slug][in] {
+				for _, slug := range d.entriesOver(l.Pattern, overlaps) {
+					if changed[slug] == nil {
 						continue
 					}
-					if naming[slug] == nil {
-						naming[slug] = map[*document]bool{}
+					if !isEntry(l.Pattern, slug) {
+						if uneven[slug] = true; named[slug] {
+							continue
+						}
 					}
-					naming[slug][in], goals = true, append(goals, d.serverGoals(in, l, slug, changed[slug])...)
+					named[slug], goals = true, append(goals, d.serverGoals(in, l, slug, changed[slug])...)
 				}
 			}
 			d.pursueAll(in, goals)
 		}
 	}
-	for _, slug := range slices.Sorted(maps.Keys(naming)) {
-		if len(naming[slug]) > 1 && len(d.changes) == 0 {
-			d.compareBinding(catalogKind + ":" + slug)
-		}
+	for _, slug := range slices.Sorted(maps.Keys(uneven)) {
+		d.compareBinding(catalogKind + ":" + slug)
 	}
 }
 
@@ -93,6 +94,9 @@ func (d *differ) compareBinding(name string) {
 	deployment := d.sides[after].deployment
 	g := goal{in: deployment, rule: "servers", at: deployment.at.Key("servers")}
 	queue, queued, shown := []policy.Subject{{}}, map[string]bool{}, [2]bool{}
+	for strict, direction := range [...]Direction{before: Wider, after: Narrower} {
+		shown[strict] = slices.ContainsFunc(d.changes, func(c *Change) bool { return c.Direction == direction && c.Request.Tool+c.Request.Bind != "" })
+	}
 	for i := 0; i < len(queue); i++ {
 		s, r := d.scene(queue[i]), policy.Request{Subject: queue[i], Bind: name}
 		for g.strict = range d.sides {
@@ -106,19 +110,37 @@ func (d *differ) compareBinding(name string) {
 				if key := describeSubject(subject); !queued[key] {
 					queued[key], queue = true, append(queue, subject)
 				}
-				if len(queue) > mostSubjects {
-					d.report(&g, NeedsReview, policy.Request{Bind: name}, "the entry covers other servers now, which may change whether it can be bound")
-					return
+				if len(queue) <= mostSubjects {
+					continue
 				}
+				if len(d.changes) == 0 {
+					d.report(&g, NeedsReview, policy.Request{Bind: name}, "the entry covers other servers now, which may change whether it can be bound")
+				}
+				return
 			}
 		}
 	}
 }
 
-// entriesOver returns the catalog entry that a pattern is, or those over its server.
-func (d *differ) entriesOver(p tools.Pattern) (slugs []string) {
+// overlappingEntries returns, for each catalog entry, those that share a server with it.
+func (d *differ) overlappingEntries() map[string][]string {
+	overlaps := map[string][]string{}
+	for _, own := range d.sides {
+		for _, server := range own.servers {
+			for i := 0; len(server.slugs) > 1 && i < len(server.slugs); i++ {
+				overlaps[server.slugs[i]] = sorted(slices.Concat(overlaps[server.slugs[i]], server.slugs), itself)
+			}
+		}
+	}
+	return overlaps
+}
+
+func isEntry(p tools.Pattern, slug string) bool { return p.Kind == catalogKind && p.Tool == slug }
+
+// entriesOver returns the catalog entries over the servers that a pattern names.
+func (d *differ) entriesOver(p tools.Pattern, overlaps map[string][]string) (slugs []string) {
 	if p.Kind == catalogKind {
-		return []string{p.Tool}
+		return sorted(append([]string{p.Tool}, overlaps[p.Tool]...), itself)
 	}
 	for _, own := range d.sides {
 		if server := own.servers[p.Group]; server != nil && p.Kind == "mcp" {
@@ -140,9 +162,10 @@ func (d *differ) serverGoals(in *document, l tools.Listed, slug string, servers 
 			t.slugs, goals = []string{slug}, append(goals, t.goal)
 			return t
 		}
-		// Under a rule for a server, only the entry's binding can change.
-		if l.Kind != catalogKind {
-			add(l.Pattern, false)
+		// Under a rule for a server or another entry, only the entry's binding can change.
+		bindingOnly := tools.Pattern{Kind: "mcp", Group: servers[0].id, Tool: "example"}
+		if !isEntry(l.Pattern, slug) {
+			add(bindingOnly, false)
 			continue
 		}
 		var reached []tools.Pattern
@@ -153,7 +176,7 @@ func (d *differ) serverGoals(in *document, l tools.Listed, slug string, servers 
 			}
 		}
 		if len(reached) == 0 {
-			add(tools.Pattern{Kind: "mcp", Group: servers[0].id, Tool: "example"}, false)
+			add(bindingOnly, false)
 		} else if len(reached) > fewServers {
 			add(reached[0], true).searchEach(reached)
 			continue

@@ -92,7 +92,7 @@ func (d *differ) conditionGoals(p pair) (goals []*goal) {
 				d.report(g, NeedsReview, c.example(s, l.Rule), c.describe(g.strict))
 			}
 			if g.done && g.strict == before && c.effect != verdict.Deny {
-				d.narrowed = append(d.narrowed, narrowing{c.pattern, s.subject, g.in.scope})
+				d.narrowed = append(d.narrowed, narrowing{c.pattern, s.subject, g.in})
 			}
 			return served
 		}

@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func sameTerms(a *toolRules, inA *tools.Listed, b *toolRules, inB *tools.Listed)
 
 func (t *toolGoal) search(s *scene) (leads lead) {
 	var doubt string
-	for call := range s.calls(t.pattern) {
+	for call := range t.candidates(s) {
 		if !t.may(&t.allowance) {
 			return 0
 		}
@@ -141,7 +142,7 @@ func (t *toolGoal) shows(strict, loose verdict.Decision) bool {
 
 func (t *toolGoal) foundIn(s *scene, r policy.Request) lead {
 	if t.strict == after && !t.supposing {
-		t.narrowed = append(t.narrowed, narrowing{t.reach(), s.subject, t.in.scope})
+		t.narrowed = append(t.narrowed, narrowing{t.reach(), s.subject, t.in})
 	}
 	return t.found(t.goal, r)
 }
@@ -170,7 +171,7 @@ func (t *toolGoal) leads(strict, loose verdict.Decision) (leads lead) {
 	for _, d := range [...]verdict.Decision{strict, loose} {
 		switch {
 		case undeclared(d):
-			leads |= anAgent
+			leads |= aCapability
 		case !d.Allowed() && !byPolicy(d):
 			leads |= aPreference
 		}
@@ -178,9 +179,32 @@ func (t *toolGoal) leads(strict, loose verdict.Decision) (leads lead) {
 	return leads
 }
 
+// candidates yields the calls under the goal's pattern that could show a change.
+func (t *toolGoal) candidates(s *scene) iter.Seq[tools.Pattern] {
+	if single(t.pattern) {
+		return s.calls(t.pattern)
+	}
+	// Where the layers below the policies refuse only single tools, those are all that they can change.
+	if !t.in.isPolicy() && !slices.ContainsFunc(s.all(), func(d *document) bool { return !d.isPolicy() && d.tools().sweeping }) {
+		return s.callsAbove(t.pattern, verdict.Allow, (*document).isPolicy)
+	}
+	// What a policy of both sides holds down can change only in its terms.
+	floor := t.floor
+	if s.hasTerms() {
+		floor = verdict.Deny
+	}
+	return s.callsAbove(t.pattern, floor, func(d *document) bool {
+		return d.isPolicy() && !d.monitors() && t.sides[before].has[d.digest] && t.sides[after].has[d.digest]
+	})
+}
+
+func (s *scene) hasTerms() bool {
+	return slices.ContainsFunc(s.all(), func(d *document) bool { return d.tools().hasTerms })
+}
+
 // compareTerms reports a call that needs approval on both sides, but not the same.
 func (t *toolGoal) compareTerms(s *scene, name string) {
-	if t.termsShown || !slices.ContainsFunc(s.all(), func(d *document) bool { return d.tools().hasTerms }) {
+	if t.termsShown || !s.hasTerms() {
 		return
 	}
 	var terms [2][]string

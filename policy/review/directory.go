@@ -11,9 +11,9 @@ import (
 // directory finds the documents that a subject could come under.
 type directory struct {
 	// policies is keyed by tenant, and the others by agent. All are under everyone too.
-	policies, agents, preferences map[string][]*scoped
-	tenantsOf                     map[string][]string // by agent
-	owners, listed                []string
+	policies, agents, capable, preferences map[string][]*scoped
+	tenantsOf                              map[string][]string // by agent
+	owners, listed                         []string
 	// singledOut holds the agents that a policy or preferences name.
 	singledOut map[string]bool
 }
@@ -35,6 +35,10 @@ func (w *world) newDirectory() *directory {
 			}
 		}
 		d.owners, d.listed = slices.AppendSeq(slices.AppendSeq(d.owners, maps.Keys(s.covered)), maps.Keys(s.models)), append(d.listed, s.tenants...)
+	}
+	d.capable = map[string][]*scoped{}
+	for name, agents := range d.agents {
+		d.capable[name] = slices.DeleteFunc(slices.Clone(agents), func(e *scoped) bool { return w.open(e.Entry).agent.Capabilities == nil })
 	}
 	for agent, tenants := range d.tenantsOf {
 		d.tenantsOf[agent] = sorted(tenants, itself)

@@ -142,6 +142,7 @@ func hostSection(d dice, name string) string {
 var topics = map[string]topic{
 	"servers": {
 		policy: toolSection("mcp:m mcp:m/x mcp:*/x* mcp_catalog:c mcp_catalog:k"), preferences: toolSection("mcp:m mcp:n/x mcp_catalog:c"),
+		agent: func(dice, string) string { return "bindings: [mcp:m, mcp:n/x]" },
 		deployment: func(d dice, _ string) string {
 			server := func(id string) string {
 				return id + ": {tools: [x, y], " + d.pick(id+"catalog", "", "catalog: c, ", "catalog: k, ", "catalog: c, url: 'https://k.test', ") + d.pick(id+"owner", "", "", "tenant: s") + "}, "
@@ -163,7 +164,7 @@ var topics = map[string]topic{
 			tool := func(id string) string {
 				return d.pick(name+id, "", "{name: "+id+"}, ", "{name: "+id+", recommended_policy: allow}, ", "{name: "+id+", requires_confirmation: true}, ")
 			}
-			return "capabilities: {id: c, tools: [" + tool("x") + tool("y") + "]}"
+			return "bindings: [skill:s, capability:c, builtin:delegate_to_agent], capabilities: {id: c, tools: [" + tool("x") + tool("y") + "]}"
 		},
 		questions: asking("capability:c/x capability:c/y capability:c/z builtin:delegate_to_agent builtin:store_get builtin:z skill:s", call),
 	},

@@ -51,13 +51,14 @@ func size(s policy.Subject) int {
 
 // lead is a way in which a larger subject may get a looser answer. Further policies
 // alone never give one.
-type lead uint8
+type lead uint16
 
 const (
 	// served is a listed tenant or a policy, which lifts no_policy.
 	served lead = 1 << iota
-	// anAgent declares capabilities, and is certified.
+	// anAgent may be certified, and aCapability is one that declares some.
 	anAgent
+	aCapability
 	aPreference
 	// agentsTenant has its own documents for the subject's agent.
 	agentsTenant
@@ -96,6 +97,8 @@ func (s *scene) follow(l lead) (tenants []string, documents [][]*scoped) {
 	switch l {
 	case anAgent:
 		return nil, [][]*scoped{d.agents[agent]}
+	case aCapability:
+		return nil, [][]*scoped{d.capable[agent]}
 	case aPreference:
 		return nil, [][]*scoped{d.preferences[agent]}
 	case agentsTenant:
