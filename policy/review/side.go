@@ -85,6 +85,7 @@ type side struct {
 	// These are made when first needed.
 	enforcing  *bool
 	servingAll *policy.Set
+	supposed   bool
 
 	tenants, connectors []string // sorted; nil unless listed
 	servers             map[string]*server

@@ -23,7 +23,9 @@ func (s *scene) supposed() *scene {
 	if s.ifServed == nil && ways > fewWays {
 		var sets [2]*policy.Set
 		for i, own := range s.sides {
-			sets[i] = s.servingAll(own)
+			if sets[i] = s.servingAll(own); sets[i] == nil {
+				return nil
+			}
 		}
 		s.ifServed = s.sceneIn(sets, s.subject)
 	}
@@ -32,9 +34,10 @@ func (s *scene) supposed() *scene {
 
 // servingAll returns a side's set with no list of tenants, and with a trial for everyone.
 func (w *world) servingAll(s *side) *policy.Set {
-	if s.servingAll != nil {
+	if s.supposed {
 		return s.servingAll
 	}
+	s.supposed = true
 	trial := policy.Policy{Mode: policy.Monitor, Code: &code.Rules{Enabled: new(true)}}
 	trial.Name = unused(func(name string) bool {
 		_, taken := policy.Find(s.set, policy.Policy{Name: name})
@@ -48,7 +51,7 @@ func (w *world) servingAll(s *side) *policy.Set {
 	}
 	set, err := s.set.With(sources...)
 	if err != nil {
-		panic("review: documents that loaded no longer do: " + err.Error())
+		return nil // visiting each way is only slower
 	}
 	for e := range set.Entries() {
 		if e.Kind() == policy.KindPolicy && e.Name() == trial.Name && !s.has[e.Digest()] {
