@@ -46,7 +46,7 @@ func execute(in io.Reader, out io.Writer, program string, args ...string) {
 
 // stream gives the time for each line of a file, with the command's start and load shared among them.
 func (n *names) stream() []contender {
-	const copies = 12
+	const copies = 60
 	w := n.toolWorkload(1_000)
 	policies := scratchFile("stream.yaml", w.yaml())
 	requests := scratchFile("requests.jsonl", bytes.Repeat(append(bytes.Join(w.requestLines(), []byte("\n")), '\n'), copies))

@@ -16,8 +16,8 @@ import (
 // Each contender runs some rounds, in turn with the others, and its median counts. A row
 // ends early once each of its contenders has had its share of time.
 const (
-	fewestRounds, mostRounds = 3, 9
-	round, share             = 100 * time.Millisecond, 1500 * time.Millisecond
+	fewestRounds, mostRounds = 3, 25
+	round, share             = 40 * time.Millisecond, 1500 * time.Millisecond
 )
 
 // A contender reports these metrics to give a figure other than its mean time, and to
@@ -59,12 +59,16 @@ func row(c comparison) string {
 			}
 		}
 	}
-	median := func(i int) float64 { return slices.Sorted(slices.Values(times[i]))[len(times[i])/2] }
 	var beside []string
 	for i := 1; i < len(contenders); i++ {
-		beside = append(beside, fmt.Sprintf("%s %s (%.2f×)", contenders[i].name, duration(median(i)), median(i)/median(0)))
+		// Taking a ratio within each round keeps a slow spell of the machine out of it.
+		ratios := slices.Clone(times[i])
+		for round := range ratios {
+			ratios[round] /= times[0][round]
+		}
+		beside = append(beside, fmt.Sprintf("%s %s (%.2f×)", contenders[i].name, duration(median(times[i])), median(ratios)))
 	}
-	took := duration(median(0))
+	took := duration(median(times[0]))
 	if kept, ok := ours.Extra["MB-kept"]; ok {
 		took += fmt.Sprintf(", keeps %.1f MB", kept)
 	}
@@ -74,6 +78,8 @@ func row(c comparison) string {
 	}
 	return fmt.Sprintf("| %s | %s | %s | %s |", c.name, took, allocations, strings.Join(beside, ", "))
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func duration(ns float64) string {
 	switch {

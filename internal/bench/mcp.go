@@ -55,12 +55,14 @@ func calls(name, tool string, session *mcp.ClientSession, started float64) conte
 	refused := func(tool, path string) bool {
 		return must(session.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: file{path}})).IsError
 	}
-	if refused("read_file", "/srv/site/.env") != (name == "bylaw") || refused(tool, "/srv/site/README.md") {
+	// The file exists, so that following links costs what it would in use.
+	readme := scratchFile("README.md", nil)
+	if refused("read_file", "/srv/site/.env") != (name == "bylaw") || refused(tool, readme) {
 		panic(name + " gives a wrong answer")
 	}
 	return contender{name, func(b *testing.B) {
 		for range b.N {
-			refused(tool, "/srv/site/README.md")
+			refused(tool, readme)
 		}
 		if started > 0 {
 			b.ReportMetric(started, processes)

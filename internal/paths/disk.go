@@ -2,6 +2,7 @@ package paths
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,7 +37,9 @@ func follow(file string) (string, error) {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		target, err := os.Readlink(path.Join(done, name))
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return path.Join(done, name, rest), nil
+		} else if err != nil {
 			done = path.Join(done, name)
 			continue
 		}
