@@ -90,31 +90,12 @@ func (x *Index) DecideURL(url string, addresses ...netip.Addr) verdict.Decision 
 
 // DecideFor answers a host by the selected policies and run.
 func (x *Index) DecideFor(selection *verdict.Selection, host string, addresses []netip.Addr) verdict.Decision {
-	var r request
-	if flaw := r.ParseHost(host, x.likely(selection)); flaw != hosts.OK {
-		return refuseHost(host, flaw)
-	}
-	return x.decide(selection, &r, addresses)
+	return x.decide(selection, host, false, addresses)
 }
 
 // DecideURLFor answers a URL by the selected policies and run.
 func (x *Index) DecideURLFor(selection *verdict.Selection, url string, addresses []netip.Addr) verdict.Decision {
-	var r request
-	r.isURL = true
-	var flaw hosts.Flaw
-	if r.afterHost, flaw = r.ParseURL(url, x.likely(selection)); flaw != hosts.OK {
-		// The URL stays out of the decision, since it may hold a secret.
-		return badURL.Decide("", uint32(flaw))
-	}
-	return x.decide(selection, &r, addresses)
-}
-
-// likely returns a table that the decision will look in.
-func (x *Index) likely(selection *verdict.Selection) *hosts.Table {
-	if layers := selection.Layers(); len(layers) > 0 {
-		return x.banks[layers[len(layers)-1].Bank].Table
-	}
-	return nil
+	return x.decide(selection, url, true, addresses)
 }
 
 type request struct {
@@ -123,37 +104,63 @@ type request struct {
 	afterHost string
 }
 
-func (x *Index) decide(selection *verdict.Selection, r *request, resolved hosts.Resolved) verdict.Decision {
-	target, port := &r.Target, uint32(r.Port)
-	if flaw := resolved.Flaw(); flaw != hosts.OK {
-		return badHost.Decide(r.Name, uint32(flaw))
+func (x *Index) decide(selection *verdict.Selection, asked string, isURL bool, resolved hosts.Resolved) verdict.Decision {
+	// Parsing looks the name up in a table that the decision will need.
+	layers, likely := selection.Layers(), (*hosts.Table)(nil)
+	if len(layers) > 0 {
+		likely = x.banks[layers[len(layers)-1].Bank].Table
 	}
-	if selection.Refusal != nil {
-		return selection.Refusal.Decide(r.Name, port)
+	var r request
+	var flaw hosts.Flaw
+	if r.isURL = isURL; !isURL {
+		if flaw = r.ParseHost(asked, likely); flaw != hosts.OK {
+			return refuseHost(asked, flaw)
+		}
+	} else if r.afterHost, flaw = r.ParseURL(asked, likely); flaw != hosts.OK {
+		// The URL stays out of the decision, since it may hold a secret.
+		return badURL.Decide("", uint32(flaw))
 	}
-	if x.bans != nil {
-		if ban := x.bans.find(r, resolved); ban != nil {
-			return ban.Decide(r.Name, port)
+	if len(resolved) > 0 || selection.Refusal != nil || x.bans != nil {
+		if refusal, detail := x.refuseOutright(selection, &r, resolved); refusal != nil {
+			return refusal.Decide(r.Name, detail)
 		}
 	}
 	var reason *verdict.Reason
-	var monitors uint64
-	for _, layer := range selection.Layers() {
-		reason = reason.Or(x.banks[layer.Bank].answer(target, resolved, layer.Enforced))
-		monitors |= layer.Monitor
+	for _, layer := range layers {
+		reason = reason.Or(x.banks[layer.Bank].answer(&r.Target, resolved, layer.Enforced))
 	}
+	if reason == nil || selection.Agency != nil || selection.Monitors() || x.network.concerns(&r.Target, resolved, selection.Run) {
+		return x.conclude(reason, selection, &r.Target, resolved)
+	}
+	return reason.Decide(r.Name, uint32(r.Port))
+}
+
+// refuseOutright returns what refuses a request before any policy is asked, or nil.
+func (x *Index) refuseOutright(selection *verdict.Selection, r *request, resolved hosts.Resolved) (_ *verdict.Reason, detail uint32) {
+	if flaw := resolved.Flaw(); flaw != hosts.OK {
+		return badHost, uint32(flaw)
+	}
+	if selection.Refusal != nil || x.bans == nil {
+		return selection.Refusal, uint32(r.Port)
+	}
+	return x.bans.find(r, resolved), uint32(r.Port)
+}
+
+// conclude takes the policies' answer, or nil, through the capability, the addresses and trials.
+func (x *Index) conclude(reason *verdict.Reason, selection *verdict.Selection, target *hosts.Target, resolved hosts.Resolved) verdict.Decision {
+	detail := uint32(target.Port)
 	if agency := selection.Agency; agency != nil && agency.Capability != "" && x.capabilities != nil {
 		reason = reason.Or(x.capabilities.answer(target, resolved, agency))
 	}
 	if x.network.concerns(target, resolved, selection.Run) && (reason == nil || reason.Effect() == verdict.Allow) {
 		answer, block := x.network.answer(target, resolved, selection.Run)
-		reason, port = reason.Or(answer), port|uint32(block)<<16
+		reason, detail = reason.Or(answer), detail|uint32(block)<<16
 	}
 	if reason == nil {
 		reason = unrestricted
 	}
-	if monitors != 0 {
+	if selection.Monitors() {
 		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.banks[bank].answer(target, resolved, mask) })
 	}
-	return reason.Decide(r.Name, port)
+	return reason.Decide(target.Name, detail)
 }

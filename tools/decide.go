@@ -65,31 +65,40 @@ func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) ve
 	var q query
 	q.text, q.hash = tool, fold.Hash(tool)
 	var reason *verdict.Reason
-	var monitors uint64
-	for _, layer := range selection.Layers() {
+	for layers := selection.Layers(); len(layers) > 0; layers = layers[1:] {
 		// This is answer, spelt out to spare most calls a level of calls.
-		t := x.tables[layer.Bank]
-		narrow, broad, own, settled := t.find(&q, layer.Enforced)
+		layer := &layers[0]
+		narrow, broad, own, settled := x.tables[layer.Bank].find(&q, layer.Enforced)
 		if !settled {
-			own = x.weigh(t, narrow, broad, layer.Enforced, &q, selection, call)
+			own = x.weigh(x.tables[layer.Bank], narrow, broad, layer.Enforced, &q, selection, call)
 		}
-		reason, monitors = reason.Or(own), monitors|layer.Monitor
+		reason = reason.Or(own)
 	}
+	if reason == nil || selection.Agency != nil || selection.Monitors() || mayHaveDefault(q.text) {
+		return x.conclude(reason, &q, selection, call)
+	}
+	return reason.Decide(q.text, 0)
+}
+
+// conclude takes the policies' answer, or nil, through preferences and trials.
+func (x *Index) conclude(reason *verdict.Reason, q *query, selection *verdict.Selection, call *Call) verdict.Decision {
 	if reason == nil {
-		if flaw := q.split(); flaw != wellFormed {
-			return badName.Decide(tool, uint32(flaw))
+		if q.toolStart == 0 {
+			if flaw := q.split(); flaw != wellFormed {
+				return badName.Decide(q.text, uint32(flaw))
+			}
 		}
 		if reason = unrestricted; selection.Refusal != nil {
-			return selection.Refusal.Decide(tool, 0)
+			return selection.Refusal.Decide(q.text, 0)
 		}
 	}
-	if selection.Agency == nil && mayHaveDefault(tool) || selection.Agency != nil && x.mayPrefer(selection.Agency, tool) {
-		reason = reason.Or(x.prefer(&q, selection, call))
+	if selection.Agency == nil && mayHaveDefault(q.text) || selection.Agency != nil && x.mayPrefer(selection.Agency, q.text) {
+		reason = reason.Or(x.prefer(q, selection, call))
 	}
-	if monitors != 0 {
-		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, &q, selection, call) })
+	if selection.Monitors() {
+		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.answer(bank, mask, q, selection, call) })
 	}
-	return reason.Decide(tool, 0)
+	return reason.Decide(q.text, 0)
 }
 
 // query is a name being looked up in one table after another.

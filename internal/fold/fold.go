@@ -17,9 +17,6 @@ const (
 // The seeds differ in each process, so that no file can be written to collide.
 var seedA, seedB, seedC = rand.Uint64(), rand.Uint64(), rand.Uint64()
 
-// word loads s[i:i+8]. The compiler makes one instruction of it, with no copy.
-func word(s string, i int) uint64 { return binary.LittleEndian.Uint64([]byte(s[i : i+8])) }
-
 func half(s string) uint64 { return uint64(binary.LittleEndian.Uint32([]byte(s[:4]))) }
 
 // short fills a word with the bytes of a text of 1 to 7, repeating some.
@@ -63,15 +60,15 @@ func Hash(s string) uint32 {
 	for ; len(s) > 48; s = s[16:] {
 		h = mix((word(s, 0)|folded)^seedA, (word(s, 8)|folded)^h)
 	}
-	middle, end := s[uint(len(s)-16)/2:][:16], s[len(s)-16:]
+	middle, end := int(uint(len(s)-16)/2), len(s)-16
 	a := mix((word(s, 0)|folded)^seedA, (word(s, 8)|folded)^h)
-	b := mix((word(middle, 0)|folded)^seedB, (word(middle, 8)|folded)^seedC)
-	c := mix((word(end, 0)|folded)^seedC, (word(end, 8)|folded)^seedA)
+	b := mix((word(s, middle)|folded)^seedB, (word(s, middle+8)|folded)^seedC)
+	c := mix((word(s, end)|folded)^seedC, (word(s, end+8)|folded)^seedA)
 	return uint32(mix(a^b, c^seedB))
 }
 
 // Start hashes the first eight bytes of s, into its high bits.
-func Start(s string) uint64 { return (word(s, 0) | 0x20*ones) * 0x9e3779b97f4a7c15 }
+func Start(s string) uint64 { return (word(s[:8], 0) | 0x20*ones) * 0x9e3779b97f4a7c15 }
 
 // Equal reports whether two texts differ in ASCII case at most.
 func Equal(a, b string) bool {
@@ -87,8 +84,8 @@ func Equal(a, b string) bool {
 			return true
 		}
 	case n <= 48:
-		middle := uint(n-16) / 2
-		if differ(a, b)|differ(a[middle:], b[middle:])|differ(a[n-16:], b[n-16:]) == 0 {
+		middle := int(uint(n-16) / 2)
+		if differ(a, b, 0)|differ(a, b, middle)|differ(a, b, n-16) == 0 {
 			return true
 		}
 	}
@@ -100,8 +97,10 @@ func Equal(a, b string) bool {
 	return lower(word(a, n-8)) == lower(word(b, n-8))
 }
 
-// differ is 0 when two texts begin with the same 16 bytes.
-func differ(a, b string) uint64 { return (word(a, 0) ^ word(b, 0)) | (word(a, 8) ^ word(b, 8)) }
+// differ is 0 when two texts have the same 16 bytes at i.
+func differ(a, b string, i int) uint64 {
+	return (word(a, i) ^ word(b, i)) | (word(a, i+8) ^ word(b, i+8))
+}
 
 // Unicode folds the letters beyond ASCII too. It may leave ASCII as it is, since
 // the rest of this package ignores its case.

@@ -14,9 +14,9 @@ func Graphic(s string, without byte) bool {
 	}
 	found := odd(word(s, n-8), pattern)
 	if n > 16 && n <= 48 {
-		middle := s[uint(n-16)/2:][:16]
+		middle := int(uint(n-16) / 2)
 		found |= odd(word(s, 0), pattern) | odd(word(s, 8), pattern) | odd(word(s, n-16), pattern) |
-			odd(word(middle, 0), pattern) | odd(word(middle, 8), pattern)
+			odd(word(s, middle), pattern) | odd(word(s, middle+8), pattern)
 		return found&highs == 0
 	}
 	for i := 0; i+8 < n; i += 8 {

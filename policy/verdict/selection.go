@@ -27,6 +27,7 @@ type Selection struct {
 	Agency *Agency
 	Run    Run
 
+	monitors bool
 	// Nearly every subject fits the array, and so allocates nothing more.
 	count uint8
 	few   [3]Layer
@@ -80,7 +81,7 @@ func All(n int) *Selection {
 func (s *Selection) Add(policy int, monitor bool) {
 	layer := s.layer(policy / BankSize)
 	if bit := uint64(1) << (policy % BankSize); monitor {
-		layer.Monitor |= bit
+		layer.Monitor, s.monitors = layer.Monitor|bit, true
 	} else {
 		layer.Enforced |= bit
 	}
@@ -119,6 +120,9 @@ func (s *Selection) Layers() []Layer {
 	}
 	return s.few[:s.count]
 }
+
+// Monitors reports whether a selected policy is a trial.
+func (s *Selection) Monitors() bool { return s.monitors }
 
 // Enforcing returns the selection with some policies of one bank enforced too.
 func (s *Selection) Enforcing(bank int, mask uint64) *Selection {
