@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ func identityOf(d Document) identity {
 	e := Entry{label: d.label()}
 	e.name, e.scope = strings.TrimSpace(e.name), new(loader).checkScope(e.scope, verdict.Place{})
 	if e.kind == KindTest {
-		e.digest, _ = digestOf(d)
+		e.digest = digestOf(d, io.Discard)
 	}
 	return e.identity()
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
+	"io"
 	"iter"
 	"reflect"
 	"slices"
@@ -20,6 +21,7 @@ type Document interface {
 	json.Marshaler
 	// label returns what a set tells it from other documents by.
 	label() label
+	writeJSON(io.Writer) error
 	// check gives it to a loader. It is clean unless part of it could not be read.
 	check(l *loader, at verdict.Place, clean bool)
 }

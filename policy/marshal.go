@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"io"
 	"reflect"
 
 	"github.com/go-json-experiment/json"
@@ -27,41 +29,57 @@ func YAML(documents ...Document) ([]byte, error) {
 }
 
 // MarshalJSON gives the document with its kind and format version.
-func (p Policy) MarshalJSON() ([]byte, error) {
+func (p Policy) MarshalJSON() ([]byte, error) { return marshal(p) }
+
+func (p Policy) writeJSON(w io.Writer) error {
 	type fields Policy
-	return marshal(KindPolicy, fields(p))
+	return write(w, KindPolicy, fields(p))
 }
 
 // MarshalJSON gives the document with its kind and format version.
-func (a Agent) MarshalJSON() ([]byte, error) {
+func (a Agent) MarshalJSON() ([]byte, error) { return marshal(a) }
+
+func (a Agent) writeJSON(w io.Writer) error {
 	type fields Agent
-	return marshal(KindAgent, fields(a))
+	return write(w, KindAgent, fields(a))
 }
 
 // MarshalJSON gives the document with its kind and format version.
-func (p Preferences) MarshalJSON() ([]byte, error) {
+func (p Preferences) MarshalJSON() ([]byte, error) { return marshal(p) }
+
+func (p Preferences) writeJSON(w io.Writer) error {
 	type fields Preferences
-	return marshal(KindPreferences, fields(p))
+	return write(w, KindPreferences, fields(p))
 }
 
 // MarshalJSON gives the document with its kind and format version.
-func (d Deployment) MarshalJSON() ([]byte, error) {
+func (d Deployment) MarshalJSON() ([]byte, error) { return marshal(d) }
+
+func (d Deployment) writeJSON(w io.Writer) error {
 	type fields Deployment
-	return marshal(KindDeployment, fields(d))
+	return write(w, KindDeployment, fields(d))
 }
 
 // MarshalJSON gives the document with its kind and format version.
-func (t Test) MarshalJSON() ([]byte, error) {
+func (t Test) MarshalJSON() ([]byte, error) { return marshal(t) }
+
+func (t Test) writeJSON(w io.Writer) error {
 	type fields Test
-	return marshal(KindTest, fields(t))
+	return write(w, KindTest, fields(t))
 }
 
 var marshalOptions = json.JoinOptions(
 	json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.WithMarshalers(json.MarshalToFunc(marshalRules)),
 )
 
-func marshal[Fields any](kind Kind, fields Fields) ([]byte, error) {
-	return json.Marshal(&struct {
+func marshal(d Document) ([]byte, error) {
+	var out bytes.Buffer
+	err := d.writeJSON(&out)
+	return out.Bytes(), err
+}
+
+func write[Fields any](w io.Writer, kind Kind, fields Fields) error {
+	return json.MarshalWrite(w, &struct {
 		Kind    Kind   `json:"kind"`
 		Version int    `json:"version"`
 		Fields  Fields `json:",embed"`
@@ -94,8 +112,10 @@ func onlyNames(rule tools.Rule) bool {
 
 type digest = [sha256.Size]byte
 
-func digestOf(d Document) (digest, []byte) {
+// digestOf hashes a document's JSON, and gives a copy of that to also.
+func digestOf(d Document, also io.Writer) digest {
+	sum := sha256.New()
 	// Only a test's arguments from Go can fail to marshal, and tests are kept as they are.
-	data, _ := d.MarshalJSON()
-	return sha256.Sum256(data), data
+	_ = d.writeJSON(io.MultiWriter(sum, also))
+	return digest(sum.Sum(nil))
 }

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"bytes"
+	"io"
 	"slices"
 	"strings"
 
@@ -87,8 +89,12 @@ var modeWords = []string{string(Enforce), string(Monitor)}
 // keep takes a checked document.
 func (l *loader) keep(d Document, at verdict.Place) *Entry {
 	e := &Entry{label: d.label(), at: at.Position, fences: l.fences, tree: l.tree}
-	if e.digest, e.json = digestOf(d); at.Written() {
-		e.json = nil
+	if at.Written() {
+		e.digest = digestOf(d, io.Discard)
+	} else {
+		var kept bytes.Buffer
+		e.digest = digestOf(d, &kept)
+		e.json = kept.Bytes()
 	}
 	l.added = append(l.added, opened{e, d, at})
 	return e

@@ -102,9 +102,11 @@ func (m *Map[V]) link(number int) (run uint32) {
 // Reserve makes room for further entries.
 func (m *Map[V]) Reserve(n int) { m.entries = slices.Grow(m.entries, n) }
 
-// Trim frees the room kept for further keys.
+// Trim frees the room kept for further keys, unless that is too little to be worth a copy.
 func (m *Map[V]) Trim() {
-	m.entries = append(make([]Entry[V], 0, len(m.entries)), m.entries...)
+	if cap(m.entries) > len(m.entries)+len(m.entries)/8 {
+		m.entries = append(make([]Entry[V], 0, len(m.entries)), m.entries...)
+	}
 }
 
 // All yields the keys and values in the order they were added.
