@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -49,13 +50,10 @@ func (l lister) setting(set bool, effect verdict.Effect, at verdict.Place, path 
 
 func (l lister) list(at verdict.Place) {
 	if t := l.policy.Tools; t != nil {
-		at := at.Key("tools")
-		if t.Default != nil {
-			l.setting(true, *t.Default, at, "tools", "default")
+		t.At = at.Key("tools")
+		for _, listed := range slices.SortedStableFunc(slices.Values(t.List()), func(a, b tools.Listed) int { return a.At.Compare(b.At.Position) }) {
+			l.tool(listed)
 		}
-		l.tools(verdict.Allow, t.Allow, at.Key("allow"))
-		l.tools(verdict.Ask, t.Ask, at.Key("ask"))
-		l.tools(verdict.Deny, t.Deny, at.Key("deny"))
 	}
 	if e := l.policy.Egress; e != nil {
 		l.hosts(verdict.Allow, "allowed_hosts", e.AllowedHosts, at.Key("egress"))
@@ -91,21 +89,10 @@ func (l lister) models(lists routing.Lists, prefix string, at verdict.Place) {
 	l.setting(lists.Configurations != nil, verdict.Deny, at, prefix, "configurations")
 }
 
-func (l lister) tools(effect verdict.Effect, rules []tools.Rule, list verdict.Place) {
-	for i := range rules {
-		namesAt := list.Index(i)
-		if names := namesAt.Key("tool"); names.Written() {
-			namesAt = names
-		} else if len(rules) == 1 && len(rules[0].Tools) > 1 {
-			namesAt = list // a list of nothing but names is one rule
-		}
-		matches, when := matchesOf(&rules[i]), rules[i].When
-		for j, name := range rules[i].Tools {
-			for _, match := range matches {
-				rule := Rule{Key: strings.TrimSpace(name), Condition: digest(effect, match, when), ConditionText: conditionText(match, when)}
-				l.rule(effect, rule, namesAt.Index(j))
-			}
-		}
+func (l lister) tool(listed tools.Listed) {
+	written := cmp.Or(listed.Rule, &tools.Rule{})
+	for _, match := range matchesOf(written) {
+		l.rule(listed.Effect, Rule{Key: listed.Name, Condition: digest(listed.Effect, match, written.When), ConditionText: conditionText(match, written.When)}, listed.At)
 	}
 }
 

@@ -154,7 +154,7 @@ func TestLinksAreLookedForOnlyWhenAsked(t *testing.T) {
 }
 
 func TestActivatingIsAllOrNothing(t *testing.T) {
-	first := load(t, "tools: {ask: mcp}\nkind: agent, bindings: mcp:a\nkind: deployment, code: {max_seconds: 60}")
+	first := load(t, "tools: {ask: mcp}\nkind: agent, bindings: mcp:a\nkind: deployment, code: {max_seconds: 60}\negress: {allowed_hosts: []}")
 	live := policy.NewLive(first)
 	activate := func(yaml string) (review.Report, error) {
 		return review.Activate(live, func(s *policy.Set) (*policy.Set, error) { return s.With(policy.Bytes("p1.yaml", []byte(yaml))) })
@@ -168,5 +168,6 @@ func TestActivatingIsAllOrNothing(t *testing.T) {
 	report, err := activate("tools: {deny: mcp}")
 	require.NoError(t, err)
 	require.Equal(t, verdict.Deny, live.For(policy.Subject{}).Bind("mcp").Effect)
+	require.Equal(t, "p2:policy_tool_forbidden", brief(report.Findings))
 	require.True(t, slices.ContainsFunc(report.Changes, func(c review.Change) bool { return c.Forbidden && c.Rule == "mcp:a" }))
 }

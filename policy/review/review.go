@@ -6,6 +6,8 @@
 package review
 
 import (
+	"slices"
+
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -58,6 +60,7 @@ func (fs Findings) Err() error {
 
 // Report is the review of a draft.
 type Report struct {
+	// Findings has only what the draft brings in, and so not those of other tenants' documents.
 	Findings Findings
 	// Changes also lists the existing bindings that the draft forbids.
 	Changes []Change
@@ -72,7 +75,8 @@ func Activate(live *policy.Live, draft func(current *policy.Set) (*policy.Set, e
 		if err != nil {
 			return nil, err
 		}
-		report = Report{Check(next, Options{Base: current}), Diff(current, next)}
+		brought := slices.DeleteFunc(Check(next, Options{Base: current}), func(f Finding) bool { return f.Existing })
+		report = Report{brought, Diff(current, next)}
 		return next, report.Findings.Err()
 	})
 	return report, err
