@@ -94,8 +94,23 @@ func (h *hostBans) find(r *request) *verdict.Reason {
 		return ban
 	}
 	// Clients and servers differ on such a path, so no reading of it may be banned.
-	sent := asBrowserSends(raw)
-	return h.covering(sent).Or(h.covering(slashAsData.Replace(sent))).Or(h.covering(parameters.ReplaceAllString(sent, "")))
+	ban := h.coveringOtherwise(raw)
+	if sent := asBrowserSends(raw); sent != raw {
+		ban = ban.Or(h.covering(sent)).Or(h.coveringOtherwise(sent))
+	}
+	return ban
+}
+
+// coveringOtherwise tries the readings of a path that only some servers have.
+func (h *hostBans) coveringOtherwise(sent string) (ban *verdict.Reason) {
+	if kept := slashAsData.Replace(sent); kept != sent {
+		ban = h.covering(kept)
+	}
+	if strings.Contains(sent, ";") {
+		bare := parameters.ReplaceAllString(sent, "")
+		ban = ban.Or(h.covering(bare)).Or(h.covering(slashAsData.Replace(bare)))
+	}
+	return ban
 }
 
 // parameters is what a servlet container drops from each segment.
