@@ -31,6 +31,7 @@ type judge struct {
 	in          cond.Input
 	folders     paths.Folders
 	followLinks bool
+	disk        paths.Disk // set once links have been followed
 
 	// read holds the values of each input, so that a line is parsed once.
 	read   []readInput

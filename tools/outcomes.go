@@ -35,7 +35,7 @@ func (j *judge) findOutcomes(in input) {
 				j.try(g, number, v, &o)
 			}
 		}
-		if v.command == nil || !v.command.Incidental || o.floors != (outcome{}).floors {
+		if !v.incidental() || o.floors != (outcome{}).floors {
 			j.own = addOutcome(j.own, &o)
 		}
 	}
@@ -67,12 +67,28 @@ func (j *judge) valuesOf(in input) []value {
 
 // addLinked adds, as further values, the other files that some paths lead to.
 func (j *judge) addLinked(written []value) {
+	var err error
+	if j.disk, err = j.folders.OnDisk(); err != nil {
+		j.values = append(j.values, value{err: err})
+		return
+	}
 	for _, v := range written {
 		if v.err != nil {
 			continue
 		}
-		if file, err := j.folders.OnDisk(v.path); file != v.path {
-			j.values = append(j.values, value{path: file, err: err})
+		targets, err := j.disk.Targets(v.written)
+		if err != nil {
+			j.values = append(j.values, value{err: err})
+			continue
+		}
+		for _, target := range targets {
+			if file := j.disk.Respell(target); file != v.path {
+				j.values = append(j.values, value{path: file})
+			}
+			// Under a root or a home that is a link, each file has a second name.
+			if j.disk.Actual != j.folders {
+				j.values = append(j.values, value{path: target, actual: true})
+			}
 		}
 	}
 }
@@ -98,7 +114,11 @@ func (j *judge) tryGuard(g *guard, number int, v *value, o *outcome) {
 	}
 	truth, why := maybe.Yes, error(nil)
 	if g.target != nil {
-		truth, why = g.match(v, j.folders)
+		folders := &j.folders
+		if v.actual {
+			folders = &j.disk.Actual
+		}
+		truth, why = g.match(v, *folders)
 	}
 	if g.when != nil && truth != maybe.No {
 		if when := j.evaluate(g); when.truth < truth {

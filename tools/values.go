@@ -20,9 +20,15 @@ type value struct {
 	err     error
 	line    *shell.Line
 	command *shell.Command
-	path    string
 	host    *hosts.Target
+	// The path is what was written, made absolute and clean.
+	path, written string
+	// actual is set for a path to be matched from where the root and the home lead.
+	actual bool
 }
+
+// incidental reports whether the value needs no allow, and counts only for an ask or a deny.
+func (v *value) incidental() bool { return v.actual || v.command != nil && v.command.Incidental }
 
 // maxValues bounds the paths or hosts in one argument.
 const maxValues = 10_000
@@ -66,6 +72,7 @@ func (in input) readArg(arg args.Value, folders paths.Folders, values []value) (
 	for _, s := range texts {
 		var v value
 		if in.kind == pathInput {
+			v.written = s
 			v.path, v.err = folders.Resolve(s)
 		} else {
 			v.host, v.err = readHost(s)

@@ -7,24 +7,50 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
-// OnDisk returns the file that a resolved path leads to by this machine's links. One
-// inside the root or the home is spelt from that folder, as patterns are.
-func (f Folders) OnDisk(file string) (string, error) {
-	target, err := follow(file)
-	if err != nil || target == file {
-		return target, err
+// Disk is a request's folders on this machine.
+type Disk struct {
+	given Folders
+	// Actual has the root and the home with their own links followed.
+	Actual Folders
+}
+
+// OnDisk looks up where the root and the home lead.
+func (f Folders) OnDisk() (Disk, error) {
+	root, rootErr := follow(f.Root)
+	home, homeErr := follow(f.Home)
+	if rootErr != nil {
+		return Disk{}, rootErr
 	}
-	for _, folder := range [...]string{f.Root, f.Home} {
-		if folder == "" {
-			continue
-		}
-		if actual, err := follow(folder); err == nil && strings.HasPrefix(target+"/", actual+"/") {
-			return path.Join(folder, target[len(actual):]), nil
+	return Disk{f, Folders{f.Cwd, root, home}}, homeErr
+}
+
+// Targets returns the files that a value leads to. There can be two: after a link, ".."
+// is the parent of its target, unless the tool cleans the path first.
+func (d Disk) Targets(value string) ([]string, error) {
+	base, rest, err := d.given.split(value)
+	if err != nil {
+		return nil, err
+	}
+	cleaned, err := follow(path.Join(base, rest))
+	if err != nil || !strings.Contains(rest, "..") {
+		return []string{cleaned}, err
+	}
+	walked, err := follow(base + "/" + rest)
+	return []string{cleaned, walked}, err
+}
+
+// Respell spells a target inside the root or the home from that folder as it was given,
+// as patterns are.
+func (d Disk) Respell(target string) string {
+	for _, folder := range [...]struct{ given, actual string }{{d.given.Root, d.Actual.Root}, {d.given.Home, d.Actual.Home}} {
+		if folder.given != "" && strings.HasPrefix(target+"/", folder.actual+"/") {
+			return path.Join(folder.given, target[len(folder.actual):])
 		}
 	}
-	return target, nil
+	return target
 }
 
 // maxLinks is as on Linux.
@@ -32,15 +58,27 @@ const maxLinks = 40
 
 // follow also takes a file that does not exist yet, and a link to one, as writing does.
 func follow(file string) (string, error) {
+	if file == "" {
+		return "", nil
+	}
 	done, rest := "/", file
 	for links := 0; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
-		target, err := os.Readlink(path.Join(done, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			return path.Join(done, name, rest), nil
-		} else if err != nil {
-			done = path.Join(done, name)
+		next := path.Join(done, name)
+		if name == "" || name == "." || name == ".." {
+			done = next
+			continue
+		}
+		target, err := linkAt(next)
+		switch absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR); {
+		case absent && !strings.Contains(rest, ".."):
+			return path.Join(next, rest), nil
+		case err != nil && !absent:
+			// A name can be too long to look up, and still be reached through short links.
+			return "", errors.New("a path's links cannot be read")
+		case target == "":
+			done = next
 			continue
 		}
 		if links++; links > maxLinks {
@@ -51,4 +89,12 @@ func follow(file string) (string, error) {
 		}
 	}
 	return done, nil
+}
+
+// linkAt returns a link's target, or nothing for another file.
+func linkAt(file string) (string, error) {
+	if info, err := os.Lstat(file); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return "", err
+	}
+	return os.Readlink(file)
 }

@@ -1,4 +1,4 @@
-// Package paths matches file paths against glob patterns. Only [Folders.OnDisk] does I/O.
+// Package paths matches file paths against glob patterns. Only [Disk] does I/O.
 package paths
 
 import (
@@ -33,25 +33,37 @@ func (f Folders) Clean() Folders {
 // Resolve makes a value absolute and clean. It refuses one that some tools would
 // take for another file than the one that it names here.
 func (f Folders) Resolve(value string) (string, error) {
+	base, rest, err := f.split(value)
+	switch {
+	case err != nil:
+		return "", err
+	case base == "":
+		return path.Clean(rest), nil
+	}
+	return path.Join(base, rest), nil
+}
+
+// split returns the folder that a value begins at, which an absolute one lacks, and the rest.
+func (f Folders) split(value string) (base, rest string, err error) {
 	base, missing := f.Cwd, "a path is relative, and the request has no absolute cwd"
 	switch {
 	case value == "" || len(value) > MaxSize:
-		return "", errors.New("a path is empty or too long")
+		return "", "", errors.New("a path is empty or too long")
 	case strings.ContainsAny(value, "\x00\\") || strings.TrimSpace(value) != value:
-		return "", errors.New("a path has a backslash, a NUL, or a space at one end")
+		return "", "", errors.New("a path has a backslash, a NUL, or a space at one end")
 	case path.IsAbs(value):
-		return path.Clean(value), nil
+		return "", value, nil
 	case hasScheme(value):
-		return "", errors.New("a path begins like a URL or a drive")
+		return "", "", errors.New("a path begins like a URL or a drive")
 	case value == "~" || strings.HasPrefix(value, "~/"):
 		base, value, missing = f.Home, value[1:], "a path begins with ~, and the request has no absolute home"
 	case value[0] == '~':
-		return "", errors.New("a path begins with another user's home")
+		return "", "", errors.New("a path begins with another user's home")
 	}
 	if base == "" {
-		return "", errors.New(missing)
+		return "", "", errors.New(missing)
 	}
-	return path.Join(base, value), nil
+	return base, value, nil
 }
 
 func hasScheme(value string) bool {
