@@ -17,7 +17,7 @@ func (n *names) changes() []comparison {
 	for _, w := range []struct {
 		name string
 		yaml func() []byte
-		// edit changes every document, or a fifth of the rules.
+		// edit changes every document, or a tenth of the rules.
 		edit [2]string
 	}{
 		{"100000-tools", func() []byte { return n.toolWorkload(100_000).yaml() }, [2]string{"1/", "1x/"}},
