@@ -126,13 +126,16 @@ func (x *Index) decide(selection *verdict.Selection, asked string, isURL bool, r
 		}
 	}
 	var reason *verdict.Reason
+	var effect verdict.Effect
 	for _, layer := range layers {
-		reason = reason.Or(x.banks[layer.Bank].answer(&r.Target, resolved, layer.Enforced))
+		if own, ownEffect := x.banks[layer.Bank].answer(&r.Target, resolved, layer.Enforced); reason.Or(own) == own {
+			reason, effect = own, ownEffect
+		}
 	}
 	if reason == nil || selection.Agency != nil || selection.Monitors() || x.network.concerns(&r.Target, resolved, selection.Run) {
 		return x.conclude(reason, selection, &r.Target, resolved)
 	}
-	return reason.Decide(r.Name, uint32(r.Port))
+	return reason.DecideKnowing(effect, r.Name, uint32(r.Port))
 }
 
 // refuseOutright returns what refuses a request before any policy is asked, or nil.
@@ -160,7 +163,10 @@ func (x *Index) conclude(reason *verdict.Reason, selection *verdict.Selection, t
 		reason = unrestricted
 	}
 	if selection.Monitors() {
-		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason { return x.banks[bank].answer(target, resolved, mask) })
+		reason = selection.Try(reason, func(bank int, mask uint64) *verdict.Reason {
+			trial, _ := x.banks[bank].answer(target, resolved, mask)
+			return trial
+		})
 	}
 	return reason.Decide(target.Name, detail)
 }

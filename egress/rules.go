@@ -112,22 +112,22 @@ func compileBank(policies []*Rules, problems *verdict.Problems) *bank {
 	return b
 }
 
-// answer returns what the policies in a mask say of a target, or nil if they
-// say nothing.
-func (b *bank) answer(target *hosts.Target, resolved hosts.Resolved, mask uint64) *verdict.Reason {
+// answer returns what the policies in a mask say of a target, with its effect, or nil
+// if they say nothing.
+func (b *bank) answer(target *hosts.Target, resolved hosts.Resolved, mask uint64) (*verdict.Reason, verdict.Effect) {
 	if mask == 0 || b.Slots == 0 {
-		return nil
+		return nil, verdict.Deny
 	}
 	hits := b.Find(target, resolved)
 	if refusing := (hits.Deny | b.limited&^hits.Allow) & mask; refusing != 0 {
 		policy := bits.TrailingZeros64(refusing)
 		if hits.Deny>>policy&1 != 0 {
-			return &b.reasons[b.Denying(hits, policy, target, resolved, nil)]
+			return &b.reasons[b.Denying(hits, policy, target, resolved, nil)], verdict.Deny
 		}
-		return b.unlisted[policy]
+		return b.unlisted[policy], verdict.Deny
 	}
 	if allowing := b.limited & mask; allowing != 0 {
-		return &b.reasons[hits.Allowing(bits.TrailingZeros64(allowing), target.Port)]
+		return &b.reasons[hits.Allowing(bits.TrailingZeros64(allowing), target.Port)], verdict.Allow
 	}
-	return nil
+	return nil, verdict.Deny
 }

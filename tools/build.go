@@ -144,27 +144,29 @@ func (t *table) each(visit func(text string, n *node, broad bool, stored *looseR
 // settle works out each node's top answer.
 func (t *table) settle() {
 	for _, n := range []*node{&t.defaults, &t.skillDefaults} {
-		n.settle(nil, n)
+		t.settleNode(n, nil, n)
 	}
 	t.each(func(text string, n *node, broad bool, _ *looseRule) {
 		switch {
 		case broad:
-			n.settle(nil, n)
+			t.settleNode(n, nil, n)
 		case n.broad != nil:
-			n.settle(n, n.broad)
+			t.settleNode(n, n, n.broad)
 		default:
 			k, _ := kindOf(text)
-			n.settle(n, t.wholeKind(k))
+			t.settleNode(n, n, t.wholeKind(k))
 		}
 	})
 }
 
-func (n *node) settle(narrow, broad *node) {
+func (t *table) settleNode(n, narrow, broad *node) {
 	n.broad = broad
 	for up := n; up != nil; up = up.up {
 		n.guarded = n.guarded || up.guards != 0
 	}
-	n.top, n.topPolicy = resolve(narrow, broad, nil, math.MaxUint64)
+	if n.top, n.topPolicy = resolve(narrow, broad, nil, math.MaxUint64); n.top != 0 {
+		n.topPolicy |= uint8(t.reasons[n.top].Effect()) << 6
+	}
 }
 
 // wholeKind returns the chain of the patterns that name every tool of a kind.

@@ -65,19 +65,24 @@ func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) ve
 	var q query
 	q.text, q.hash = tool, fold.Hash(tool)
 	var reason *verdict.Reason
+	var effect verdict.Effect
 	for layers := selection.Layers(); len(layers) > 0; layers = layers[1:] {
 		// This is answer, spelt out to spare most calls a level of calls.
 		layer := &layers[0]
-		narrow, broad, own, settled := x.tables[layer.Bank].find(&q, layer.Enforced)
+		narrow, broad, own, ownEffect, settled := x.tables[layer.Bank].find(&q, layer.Enforced)
 		if !settled {
-			own = x.weigh(x.tables[layer.Bank], narrow, broad, layer.Enforced, &q, selection, call)
+			if own = x.weigh(x.tables[layer.Bank], narrow, broad, layer.Enforced, &q, selection, call); own != nil {
+				ownEffect = own.Effect()
+			}
 		}
-		reason = reason.Or(own)
+		if reason.Or(own) == own {
+			reason, effect = own, ownEffect
+		}
 	}
 	if reason == nil || selection.Agency != nil || selection.Monitors() || mayHaveDefault(q.text) {
 		return x.conclude(reason, &q, selection, call)
 	}
-	return reason.Decide(q.text, 0)
+	return reason.DecideKnowing(effect, q.text, 0)
 }
 
 // conclude takes the policies' answer, or nil, through preferences and trials.
@@ -113,7 +118,7 @@ type query struct {
 // for a name that is not well formed.
 func (x *Index) answer(bank int, mask uint64, q *query, selection *verdict.Selection, call *Call) *verdict.Reason {
 	t := x.tables[bank]
-	narrow, broad, reason, settled := t.find(q, mask)
+	narrow, broad, reason, _, settled := t.find(q, mask)
 	if settled {
 		return reason
 	}
@@ -123,17 +128,17 @@ func (x *Index) answer(bank int, mask uint64, q *query, selection *verdict.Selec
 // find returns the chains of a name, or nils, and the answer of the policies in a mask
 // if the table has that ready. A name that a rule spells is known to be well formed, so
 // only others are split.
-func (t *table) find(q *query, mask uint64) (narrow, broad *node, reason *verdict.Reason, settled bool) {
+func (t *table) find(q *query, mask uint64) (narrow, broad *node, reason *verdict.Reason, effect verdict.Effect, settled bool) {
 	switch narrow = t.exact.Find(q.hash, q.text); {
 	case narrow != nil && !q.open:
 		broad = narrow.broad
 	case q.toolStart == 0 && q.split() != wellFormed:
-		return nil, nil, nil, true
+		return nil, nil, nil, verdict.Deny, true
 	default:
 		narrow, broad = t.chains(&q.name)
 	}
-	number, settled := top(narrow, broad, mask)
-	return narrow, broad, t.reason(number), settled && (t.conditional|t.catalogued)&mask == 0
+	number, effect, settled := top(narrow, broad, mask)
+	return narrow, broad, t.reason(number), effect, settled && (t.conditional|t.catalogued)&mask == 0
 }
 
 // weigh is the answer where conditions, catalog entries or only some policies count.
@@ -166,7 +171,7 @@ func (x *Index) entries(t *table, q *query, tenant string, entries []*node) []*n
 }
 
 func (x *Index) document(t *table, number int, q *query, tenant string) document {
-	narrow, broad, _, _ := t.find(q, 0)
+	narrow, broad, _, _, _ := t.find(q, 0)
 	return document{t, number, narrow, broad, x.entries(t, q, tenant, nil)}
 }
 

@@ -53,7 +53,8 @@ type node struct {
 	// guarded is set when this node, or one further up, has conditional rules.
 	guarded bool
 	// top is the reason, and topPolicy its policy, that wins over both chains when
-	// every policy applies. It then wins wherever that policy does.
+	// every policy applies. It then wins wherever that policy does. Its effect is in
+	// topPolicy's two high bits.
 	topPolicy uint8
 	top       uint32
 	// guards is the number of the node's own conditional rules, plus one.
@@ -135,7 +136,7 @@ func (t *table) defaultsFor(k kind) *node {
 
 // strictest returns the answer of the policies in a mask, or nil if none has one.
 func (t *table) strictest(narrow, broad *node, entries []*node, mask uint64) *verdict.Reason {
-	number, settled := top(narrow, broad, mask)
+	number, _, settled := top(narrow, broad, mask)
 	if !settled || len(entries) > 0 {
 		number, _ = resolve(narrow, broad, entries, mask)
 	}
@@ -143,12 +144,12 @@ func (t *table) strictest(narrow, broad *node, entries []*node, mask uint64) *ve
 }
 
 // top returns the reason that wins when every policy applies, and whether it wins for a mask.
-func top(narrow, broad *node, mask uint64) (number uint32, settled bool) {
+func top(narrow, broad *node, mask uint64) (number uint32, effect verdict.Effect, settled bool) {
 	head := narrow
 	if head == nil {
 		head = broad
 	}
-	return head.top, head.broad == broad && (mask>>(head.topPolicy&63)&1 != 0 || head.top == 0)
+	return head.top, verdict.Effect(head.topPolicy >> 6), head.broad == broad && (mask>>(head.topPolicy&63)&1 != 0 || head.top == 0)
 }
 
 func (t *table) reason(number uint32) *verdict.Reason {

@@ -111,7 +111,13 @@ func Malformed(explain func(Facts) string) *Reason {
 
 // Decide returns the decision that the reason gives for a target.
 func (r *Reason) Decide(target string, noted uint32) Decision {
-	return Decision{Effect: r.origin.Effect, detail: detail{uint8(noted), uint8(noted >> 8), uint8(noted >> 16)}, about: about{r, target}}
+	return r.DecideKnowing(r.origin.Effect, target, noted)
+}
+
+// DecideKnowing is [Reason.Decide] for a caller that has the reason's effect already. In a
+// large table, reading the reason would be one more miss of the processor's cache.
+func (r *Reason) DecideKnowing(effect Effect, target string, noted uint32) Decision {
+	return Decision{Effect: effect, detail: detail{uint8(noted), uint8(noted >> 8), uint8(noted >> 16)}, about: about{r, target}}
 }
 
 // Effect returns the effect of the reason's decisions.
