@@ -79,7 +79,7 @@ func (x *Index) decide(selection *verdict.Selection, tool string, call *Call) ve
 			reason, effect = own, ownEffect
 		}
 	}
-	if reason == nil || selection.Agency != nil || selection.Monitors() || mayHaveDefault(q.text) {
+	if reason == nil || selection.Monitors() || mayHaveDefault(q.text) || selection.Agency != nil && x.mayPrefer(selection.Agency, q.text) {
 		return x.conclude(reason, &q, selection, call)
 	}
 	return reason.DecideKnowing(effect, q.text, 0)

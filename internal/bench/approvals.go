@@ -59,6 +59,9 @@ func approve(store approval.Store, db *sql.DB, stored int, randomText string) []
 	must(db.Exec(fmt.Sprintf(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
 		INSERT INTO bylaw_approvals SELECT 'ap_' || (2000000000000000 + i), 3, 'redeemed', %[2]s || %[2]s, 'acme', 'ada', i, i, '%s' FROM n`,
 		stored, randomText, strings.Repeat("x", 700))))
+	// The connection that filled the table would empty its large cache after each write of another.
+	db.SetMaxIdleConns(0)
+	db.SetMaxIdleConns(2)
 	must(db.Exec(`CREATE TABLE bare (id TEXT PRIMARY KEY, state TEXT, args TEXT)`))
 	insert, update := must(db.Prepare(`INSERT INTO bare VALUES ($1, 'pending', $2)`)), must(db.Prepare(`UPDATE bare SET state = $2 WHERE id = $1`))
 

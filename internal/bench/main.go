@@ -59,6 +59,9 @@ func row(c comparison) string {
 			}
 		}
 	}
+	if strings.HasPrefix(c.name, "mcp/server") || strings.HasPrefix(c.name, "mcp/client") {
+		times = closely(contenders)
+	}
 	var beside []string
 	for i := 1; i < len(contenders); i++ {
 		// Taking a ratio within each round keeps a slow spell of the machine out of it.
@@ -77,6 +80,20 @@ func row(c comparison) string {
 		allocations = ""
 	}
 	return fmt.Sprintf("| %s | %s | %s | %s |", c.name, took, allocations, strings.Join(beside, ", "))
+}
+
+// closely takes turns every few calls, for a difference that is smaller than the machine's drift.
+func closely(contenders []contender) [][]float64 {
+	const turns, calls = 600, 20
+	times := make([][]float64, len(contenders))
+	for range turns {
+		for i, contender := range contenders {
+			start := time.Now()
+			contender.run(&testing.B{N: calls})
+			times[i] = append(times[i], float64(time.Since(start))/calls)
+		}
+	}
+	return times
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
