@@ -29,6 +29,11 @@ func TestChanges(t *testing.T) {
 			"tools: {deny: [mcp_catalog:c, mcp:b/x]}\ntools: {deny: mcp:a}\nkind: deployment, catalog: {c: {}}, servers: {a: {catalog: c}, b: {catalog: c}}", "",
 		},
 
+		{
+			"name: p, tools: {default: ask, allow: {tool: mcp:a/x, when: args.n}}, scope: {tenant: t}\nname: p, code: {enabled: false}",
+			"name: q, tools: {default: ask, allow: {tool: mcp:a/x, when: args.n}}, scope: {tenant: t}\nname: p, code: {enabled: false}, description: new", "",
+		},
+
 		// Each rule, from its smallest subject.
 		{"tools: {default: deny}", "tools: {default: deny, allow: [mcp:a/x, app:b], ask: builtin:c}", "wider tool builtin:c; wider tool mcp:a/x; wider tool app:b:example.example"},
 		{"tools: {deny: mcp:a, allow: mcp:a/x}", "tools: {ask: mcp:a}", "wider tool mcp:a/example; narrower tool mcp:a/x"},

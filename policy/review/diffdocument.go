@@ -87,11 +87,13 @@ func (d *differ) counterpart(s *scene, side int, changed *document) *document {
 			renamed = append(renamed, d.open(e))
 		}
 	}
+	if i := slices.IndexFunc(renamed, func(other *document) bool {
+		return (namesake == nil || sameAudience(other, changed)) && other.sections() == changed.sections()
+	}); i >= 0 {
+		return renamed[i]
+	}
 	if namesake != nil {
 		return namesake
-	}
-	if i := slices.IndexFunc(renamed, func(other *document) bool { return other.sections() == changed.sections() }); i >= 0 {
-		return renamed[i]
 	}
 	if renamed != nil {
 		// What is left is the one that was renamed and edited at once, if there is one.
