@@ -81,7 +81,7 @@ func (v View) Changed() <-chan struct{} {
 // Pinned returns a view that stays with the present set, for answers that must agree.
 func (v View) Pinned() View {
 	if !v.heard() {
-		return View{v.current()}
+		return v.Quiet()
 	}
 	return through(nil, v.state.lens.subject, v.state.lens.hook, v.current())
 }

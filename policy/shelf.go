@@ -55,8 +55,8 @@ func (s *Set) restock(kind int, change edit, whole bool) (fresh []opened, from i
 			numbers[id.name][id.owner] = number + 1
 		}
 	}
-	slices.Sort(change.dropped)
-	for _, number := range slices.Compact(slices.Clone(change.dropped)) {
+	dropped := slices.Compact(slices.Sorted(slices.Values(change.dropped)))
+	for _, number := range dropped {
 		e := *shelf.entries.At(number)
 		shelf.count, shelf.weight, shelf.debt, s.sum = shelf.count-1, shelf.weight-e.weight(), shelf.debt+e.weight(), s.sum-e.share()
 		file(e, -1)
@@ -64,7 +64,7 @@ func (s *Set) restock(kind int, change edit, whole bool) (fresh []opened, from i
 	for _, o := range change.added {
 		shelf.count, shelf.weight, s.sum = shelf.count+1, shelf.weight+o.weight(), s.sum+o.share()
 	}
-	shelf.entries, shelf.debt = shelf.entries.Without(change.dropped), shelf.debt+bankWeight
+	shelf.entries, shelf.debt = shelf.entries.Without(dropped), shelf.debt+bankWeight
 
 	if from = shelf.entries.End(); whole || kind == testShelf || shelf.debt > shelf.weight {
 		for _, e := range shelf.entries.All() {

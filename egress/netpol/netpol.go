@@ -107,13 +107,14 @@ const (
 )
 
 func (o *Options) check(dns Service) error {
+	name, label := regexp.MustCompile(objectName), regexp.MustCompile(labelPair)
 	own := Service{Namespace: cmp.Or(o.Namespace, "default"), Pods: o.Pods}
 	for _, s := range slices.Concat([]Service{{Namespace: o.Name}, own, dns}, o.Services) {
-		if !regexp.MustCompile(objectName).MatchString(s.Namespace) {
+		if !name.MatchString(s.Namespace) {
 			return fmt.Errorf("%s is not a Kubernetes name; use up to 63 lower-case letters, digits and dashes", text.Quote(s.Namespace))
 		}
 		for key, value := range s.Pods {
-			if !regexp.MustCompile(labelPair).MatchString(key + "=" + value) {
+			if !label.MatchString(key + "=" + value) {
 				return fmt.Errorf("%s is not a Kubernetes label", text.Quote(key+"="+value))
 			}
 		}

@@ -198,9 +198,9 @@ func (d *differ) sorted() []Change {
 	slices.SortStableFunc(order, func(a, b keyed) int {
 		return cmp.Or(a.direction-b.direction, min(1, len(a.Scope.Tenant))-min(1, len(b.Scope.Tenant)), strings.Compare(a.scope, b.scope))
 	})
-	var changes []Change
+	changes := slices.Grow([]Change(nil), len(order))
 	for _, c := range order {
-		changes = append(slices.Grow(changes, len(order)-len(changes)), *c.Change)
+		changes = append(changes, *c.Change)
 	}
 	return changes
 }
