@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"sync/atomic"
 )
 
 // maxConnections is how many connections a store takes from a pool that has no bound.
@@ -19,6 +20,8 @@ type database struct {
 	postgres bool
 	prepared *preparedPool
 	cache    *rowCache
+	// rightGuesses counts the steps since the last one that needed locks after all.
+	rightGuesses atomic.Int64
 }
 
 // openDatabase connects, and brings the schema up to date.

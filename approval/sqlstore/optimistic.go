@@ -8,6 +8,11 @@ import (
 // mostOptimisticRows keeps the one statement small enough to be worth preparing.
 const mostOptimisticRows = 32
 
+// guessesToTrustCache is how often in a row the cache must have been right, before a statement
+// saves the time of looking first. So that saving costs the server's log one error in as
+// many calls at most, and none where each session stays with one process.
+const guessesToTrustCache = 1000
+
 // maySkipLocks reports whether the cache is likely to be right about the step's rows. Only
 // a pure step may be applied to values that turn out to be wrong.
 func (st *step) maySkipLocks() bool {
@@ -44,7 +49,12 @@ func (st *step) tryWithoutLocks(ctx context.Context) (done bool, _ error) {
 			r.next = r.stored
 		}
 	}
-	statement.ifUnchanged(writes, st.rows, now)
+	if st.db.postgres {
+		looksFirst := st.db.rightGuesses.Load() < guessesToTrustCache
+		statement.ifUnchangedInPostgres(writes, st.rows, now, looksFirst)
+	} else {
+		statement.ifUnchangedInSQLite(writes, st.rows, now)
+	}
 	return st.commitIfUnchanged(ctx, statement.text.String(), statement.args...)
 }
 

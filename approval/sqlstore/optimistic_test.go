@@ -133,6 +133,46 @@ func TestNoAnswerComesFromTheCacheAlone(t *testing.T) {
 	})
 }
 
+// After many right guesses, a statement in PostgreSQL tests its rows only as it writes them.
+func TestATrustedCacheIsStillChecked(t *testing.T) {
+	own := session.ID{Session: "s"}
+	written, onlyRead, absent := session.Key{ID: own, Name: "a"}, session.Key{ID: own, Name: "b"}, session.Key{ID: own, Name: "c"}
+	keys := []session.Key{written, onlyRead, absent}
+	setFirst := func(i int, r *session.Record) {
+		if i == 0 {
+			r.Value, r.Changed = []byte("set"), true
+		}
+	}
+	address := newSchema(t)
+	store, other := mustOpen(t, address).Sessions(), mustOpen(t, address).Sessions()
+	_, err := pureStep(t.Context(), store, keys[:2], addPlus)
+	require.NoError(t, err)
+	for _, round := range []struct {
+		// With no key, the other process ends the session.
+		changed []session.Key
+		want    []string
+	}{
+		{[]session.Key{written}, []string{"set+", "+", ""}},
+		{[]session.Key{onlyRead}, []string{"set", "++", ""}},
+		{[]session.Key{absent}, []string{"set", "++", "+"}},
+		{nil, []string{"", "", ""}},
+	} {
+		for range 1010 {
+			_, err := pureStep(t.Context(), store, keys, setFirst)
+			require.NoError(t, err)
+		}
+		if round.changed == nil {
+			_, err = other.End(t.Context(), own)
+		} else {
+			_, err = pureStep(t.Context(), other, round.changed, addPlus)
+		}
+		require.NoError(t, err)
+		found, err := pureStep(t.Context(), store, keys, setFirst)
+		require.NoError(t, err)
+		require.Equal(t, round.want, found)
+	}
+}
+
 // An approval in another store cannot be rolled back, so it must not be redeemed on a guess.
 func TestAStaleCacheLosesNoApproval(t *testing.T) {
 	address := newFile(t)

@@ -75,16 +75,20 @@ func (r *row) isDeleted() bool { return r.Changed && len(r.Value) == 0 }
 type rowWrite struct {
 	key rowKey
 	// names is needed only if the row may not exist yet.
-	names     *session.Key
-	expires   time.Time
-	lastWrite string
-	value     []byte
+	names   *session.Key
+	expires time.Time
+	// previousWrite is the last_write that this store knows the row to have.
+	previousWrite, lastWrite string
+	value                    []byte
 }
+
+// keepsValue reports whether only the time of use is written, of a row that has a value.
+func (w rowWrite) keepsValue() bool { return w.names == nil && w.lastWrite == w.previousWrite }
 
 // appendWrites appends what stores a record that is not deleted, and sets its next state.
 // A record that has not changed keeps its last_write, and then only its time of use is written.
 func (r *row) appendWrites(writes []rowWrite, writeID string) []rowWrite {
-	own := rowWrite{key: r.key, lastWrite: r.stored.lastWrite}
+	own := rowWrite{key: r.key, previousWrite: r.stored.lastWrite, lastWrite: r.stored.lastWrite}
 	if !r.stored.exists() {
 		own.names = &r.Key
 	}

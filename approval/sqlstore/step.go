@@ -71,7 +71,12 @@ func (st *step) try(ctx context.Context) error {
 	defer func() { st.db.cache.release(st.rows, done) }()
 	if warm && st.maySkipLocks() {
 		done, err = st.tryWithoutLocks(ctx)
-		if done || err != nil {
+		if done {
+			st.db.rightGuesses.Add(1)
+			return err
+		}
+		st.db.rightGuesses.Store(0)
+		if err != nil {
 			return err
 		}
 	}

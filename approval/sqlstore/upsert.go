@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -17,7 +18,7 @@ type upsert struct {
 
 func newUpsert(postgres bool, rows int) *upsert {
 	u := &upsert{postgres: postgres, texts: make(map[string]string, 3*rows)}
-	u.text.Grow(640 + 320*rows)
+	u.text.Grow(800 + 200*rows)
 	u.args = make([]any, 0, 8*rows)
 	return u
 }
@@ -81,7 +82,8 @@ func (u *upsert) writeInsert(writes []rowWrite, now time.Time) {
 func (u *upsert) writeRow(w *rowWrite, usedAt string) {
 	u.write(`(`, u.shared(w.key.session), `, `, u.shared(w.key.record))
 	if w.names == nil {
-		u.write(`, '', '', '', ''`)
+		// A row that exists needs no names, so their place carries its last write to [ifStillUnchanged].
+		u.write(`, '', '', `, u.shared(w.previousWrite), `, ''`)
 	} else {
 		for _, name := range [...]string{w.names.Tenant, w.names.Session, w.names.Name, w.names.Part} {
 			u.write(`, `, u.parameter(column(name)))
@@ -101,16 +103,24 @@ func (u *upsert) writeRow(w *rowWrite, usedAt string) {
 	u.write(`)`)
 }
 
-// onConflict leaves the value of a row whose last_write stays. It ends before the new last_write.
-const onConflict = ` ON CONFLICT (session_key, record_key) DO UPDATE SET used_at = excluded.used_at,
-	expires_at = CASE WHEN excluded.last_write = stored.last_write THEN stored.expires_at ELSE excluded.expires_at END,
-	value = CASE WHEN excluded.last_write = stored.last_write THEN stored.value ELSE excluded.value END,
-	last_write = `
+// writeUpdate writes what becomes of a row that exists, up to its new last_write.
+func (u *upsert) writeUpdate(writes []rowWrite) {
+	u.write(` ON CONFLICT (session_key, record_key) DO UPDATE SET used_at = excluded.used_at, `)
+	if slices.ContainsFunc(writes, rowWrite.keepsValue) {
+		u.write(`expires_at = CASE WHEN excluded.last_write = stored.last_write THEN stored.expires_at ELSE excluded.expires_at END, `,
+			`value = CASE WHEN excluded.last_write = stored.last_write THEN stored.value ELSE excluded.value END, `)
+	} else {
+		u.write(`expires_at = excluded.expires_at, value = excluded.value, `)
+	}
+	u.write(`last_write = `)
+}
 
 // ofLocked builds the statement for rows that the transaction has locked.
 func (u *upsert) ofLocked(writes []rowWrite, now time.Time) {
 	u.writeInsert(writes, now)
-	u.write(`TRUE`, onConflict, `excluded.last_write`)
+	u.write(`TRUE`)
+	u.writeUpdate(writes)
+	u.write(`excluded.last_write`)
 }
 
 // writeUnchanged writes the condition that each row is as this store knows it.
@@ -129,31 +139,40 @@ func (u *upsert) writeUnchanged(rows []row) {
 // A call that was counted long before it ran would leave its window too early.
 const longestWait = 50 * time.Millisecond
 
-// ifUnchanged builds a statement that makes all of the writes if each row is as this store
-// knows it, and otherwise none. It then changes no row, or fails as [lostRace] expects.
-func (u *upsert) ifUnchanged(writes []rowWrite, rows []row, now time.Time) {
+// ifUnchangedInSQLite builds a statement that makes all of the writes if each row is as this
+// store knows it, and otherwise none. SQLite has one writer at a time, so the condition holds
+// to the statement's end.
+func (u *upsert) ifUnchangedInSQLite(writes []rowWrite, rows []row, now time.Time) {
 	u.writeInsert(writes, now)
 	u.writeUnchanged(rows)
-	if !u.postgres {
-		// SQLite has one writer at a time, so the condition holds to the statement's end.
-		const millisecondsSince1970 = `(julianday('now') - 2440587.5) * 86400000`
-		u.write(` AND `, millisecondsSince1970, ` < `, u.parameter(time.Now().Add(longestWait).UnixMilli()))
-		u.write(onConflict, `excluded.last_write`)
-		return
-	}
-	// PostgreSQL tests the condition on a snapshot, and only then locks the rows one by one, so
-	// each is tested again. One that has been written meanwhile gets a null, which is refused.
-	u.write(onConflict, `CASE WHEN stored.last_write = CASE`)
-	for i := range rows {
-		r := &rows[i]
-		u.write(` WHEN stored.session_key = `, u.shared(r.key.session), ` AND stored.record_key = `, u.shared(r.key.record), ` THEN `, u.shared(r.stored.lastWrite))
-	}
-	u.write(` ELSE stored.last_write END THEN excluded.last_write END`)
-	// One that has been deleted meanwhile is inserted without its names, and so divides by zero.
-	u.write(` RETURNING 1 / LENGTH(tenant)`)
+	const millisecondsSince1970 = `(julianday('now') - 2440587.5) * 86400000`
+	u.write(` AND `, millisecondsSince1970, ` < `, u.parameter(time.Now().Add(longestWait).UnixMilli()))
+	u.writeUpdate(writes)
+	u.write(`excluded.last_write`)
 }
 
-// lostRace reports whether [upsert.ifUnchanged] failed because a row changed while it ran.
+// ifStillUnchanged tests a row once PostgreSQL has locked it. One that another has written
+// gets a null, which is refused. One that has been deleted is inserted without its names, and
+// so divides by zero. A base is covered by its record's row.
+const ifStillUnchanged = `CASE WHEN stored.last_write = CASE WHEN excluded.tenant = '' THEN excluded.name ELSE '' END
+	OR stored.` + isBase + ` THEN excluded.last_write END RETURNING 1 / LENGTH(tenant)
+	/* This fails by design if another process wrote first, and bylaw then tries again with locks. */`
+
+// ifUnchangedInPostgres is [upsert.ifUnchangedInSQLite] for a database that locks the rows one by
+// one, so that only an error can undo the earlier writes. Each of the rows must be among the
+// writes. The server logs such errors, and looking first avoids all but those of a close race.
+func (u *upsert) ifUnchangedInPostgres(writes []rowWrite, rows []row, now time.Time, looksFirst bool) {
+	u.writeInsert(writes, now)
+	if looksFirst {
+		u.writeUnchanged(rows)
+	} else {
+		u.write(`TRUE`)
+	}
+	u.writeUpdate(writes)
+	u.write(ifStillUnchanged)
+}
+
+// lostRace reports whether a statement failed on [ifStillUnchanged].
 func lostRace(err error) bool {
 	const notNullViolation, divisionByZero = "23502", "22012"
 	state := sqlState(err)
