@@ -58,7 +58,7 @@ var inputKinds = [...]struct {
 	args []string
 }{
 	commandInput: {"command", []string{"command"}},
-	pathInput:    {"path", []string{"path", "paths", "file_path", "source", "destination"}},
+	pathInput:    {"path", []string{"path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "destination"}},
 	hostInput:    {"host", []string{"url"}},
 }
 

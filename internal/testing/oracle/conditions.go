@@ -50,7 +50,7 @@ func (u use) inputOf(rule tools.Rule) input {
 	case isAboutCommands(rule):
 		return reading("command", "command")
 	case rule.Path != nil:
-		return reading("path", "path", "paths", "file_path", "source", "destination")
+		return reading("path", "path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "destination")
 	case rule.Host != nil:
 		return reading("host", "url")
 	default:
