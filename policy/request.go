@@ -30,7 +30,9 @@ type Request struct {
 	FollowLinks bool `json:"follow_links,omitzero"`
 	// Protected is bylaw's own files, which a call on this machine must leave alone. Only Go can set it.
 	Protected *files.Protected `json:"-"`
-	CallID    string           `json:"call_id,omitzero" bylaw:"free"`
+	// Aliases are other names of the tool, as in [tools.Call]. Only Go can set them.
+	Aliases []string `json:"-"`
+	CallID  string   `json:"call_id,omitzero" bylaw:"free"`
 	// Approval is the id of an approval to redeem, which takes a broker.
 	Approval string `json:"approval,omitzero" bylaw:"free"`
 
@@ -135,7 +137,7 @@ func (r *Request) question() (Question, string) {
 
 // Call returns the tool call of a request that is about one, and well formed.
 func (r *Request) Call() (_ tools.Call, ok bool) {
-	call := tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home, FollowLinks: r.FollowLinks, Protected: r.Protected}
+	call := tools.Call{Name: r.Tool, JSON: r.Args, ContextJSON: r.Context, Cwd: r.Cwd, Root: r.Root, Home: r.Home, FollowLinks: r.FollowLinks, Protected: r.Protected, Aliases: r.Aliases}
 	return call, r.Tool != "" && r.flaw() == ""
 }
 

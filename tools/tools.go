@@ -19,6 +19,7 @@ import (
 //	Cwd, Root, Home       where relative paths and patterns begin
 //	FollowLinks           set where the tool runs on this machine, so that bylaw may look at the disk
 //	Protected             bylaw's own files, from package files, which the call must leave alone
+//	Aliases               other names of the tool, for which an ask, a deny, a quota or a mark holds too
 type Call = toolengine.Call
 
 // Rules is what one policy says of tools: a Default effect, the lists Allow, Ask and

@@ -104,7 +104,7 @@ func (h *Hook) request(e *event, subject policy.Subject) (policy.Request, error)
 	if r.Context, err = json.Marshal(map[string][]string{"policies": h.Sources}); err != nil {
 		return r, err
 	}
-	r.Tool = h.restoreMCPName(e, r)
+	r.Tool, r.Aliases = h.restoreMCPName(e, r), h.aliases(e, r)
 	return h.strictestReading(e, r), nil
 }
 
@@ -147,7 +147,7 @@ func effectOf(e *event, result enforce.Result) effect {
 		return block
 	case e.needsAgentsOwnCheck():
 		return abstain
-	case isByWrittenRule(result.Decision), result.Approval != "":
+	case isByWrittenRule(result.Decision), result.Approval != "", len(result.Grants) > 0:
 		return allow
 	}
 	return abstain

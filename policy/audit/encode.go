@@ -88,19 +88,20 @@ func (l line) target(e *policy.Event) line {
 	case policy.AboutHost:
 		host.ParseHost(e.Asked, nil)
 	}
-	l = l.limit("port", int(host.Port)).names("data", e.Data).otherModels(e.OtherModels)
+	l = l.limit("port", int(host.Port)).names("data", e.Data)
+	l = l.keptNames("other_models", e.OtherModels).keptNames("aliases", e.Call.Aliases)
 	if e.Question == policy.AboutURL || e.Question == policy.AboutHost {
 		l = l.addresses(e.Addresses)
 	}
 	return l
 }
 
-func (l line) otherModels(models []string) line {
+func (l line) keptNames(key string, names []string) line {
 	var kept []string
-	for _, model := range models {
-		kept = append(kept, pipeline.NameToKeep(model))
+	for _, name := range names {
+		kept = append(kept, pipeline.NameToKeep(name))
 	}
-	return l.names("other_models", kept)
+	return l.names(key, kept)
 }
 
 // addresses writes an empty list too, since a line without the key leaves them unknown.

@@ -36,7 +36,7 @@ type record struct {
 type requestJSON struct {
 	project, user, groups, via, capability, run []byte
 
-	args, noArgs, context, cwd, root, home, followLinks []byte
+	args, noArgs, context, cwd, root, home, followLinks, aliases []byte
 
 	url, port, addresses, data, limits []byte
 	otherModels, revision, grants      []byte
@@ -61,6 +61,8 @@ func (r *requestJSON) member(key []byte) *[]byte {
 		return &r.home
 	case "follow_links":
 		return &r.followLinks
+	case "aliases":
+		return &r.aliases
 	case "url":
 		return &r.url
 	case "port":

@@ -111,6 +111,17 @@ func TestReplayJudgesOnlyWhatTheLogHas(t *testing.T) {
 	}
 }
 
+func TestReplayKnowsACallsAliases(t *testing.T) {
+	old, draft := load(t, "tools: {default: allow}"), load(t, "tools: {deny: builtin:webfetch}")
+	for want, options := range map[string]audit.Options{"1 unjudged arguments": {}, "1 narrower allow>deny": withDetails} {
+		var out bytes.Buffer
+		log := audit.New(&out, options)
+		policy.Decide(policy.Observe(old, log.Record), policy.Request{Tool: "builtin:fetch", Aliases: []string{"builtin:webfetch"}})
+		require.NoError(t, log.Close())
+		require.Equal(t, want, findings(replay(t, draft, audit.Filter{}, out.String())))
+	}
+}
+
 // callAt is the line of a call in a session, some seconds after noon.
 func callAt(seconds int, session, tool, ruling string) string {
 	at := noon.Add(time.Duration(seconds) * time.Second).Format(time.RFC3339)

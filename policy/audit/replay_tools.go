@@ -17,7 +17,7 @@ func (p *Replay) answerTool(c *replayedCall, view policy.View, request *loggedRe
 	if request.hasArguments {
 		c.answerCall(pipeline.WithoutSessionRules(view), &engines, request)
 	} else {
-		c.answerName(view, &engines, request.target)
+		c.answerName(view, &engines, request.target, request.call.Aliases)
 	}
 	if isPinned(view, request) {
 		if c.gap == "" {
@@ -35,13 +35,13 @@ func (p *Replay) answerTool(c *replayedCall, view policy.View, request *loggedRe
 }
 
 // answerName answers a call whose arguments are not known.
-func (c *replayedCall) answerName(view policy.View, engines *sessionengine.Selected, tool string) {
+func (c *replayedCall) answerName(view policy.View, engines *sessionengine.Selected, tool string, aliases []string) {
 	c.answerWith(view.Bind(tool))
 	if c.loosest.Effect == verdict.Deny {
 		return
 	}
 	switch needs := engines.Tools.Needs(&engines.Selection, tool); {
-	case needs.Conditions:
+	case needs.Conditions || engines.Tools.MayRefuseAs(&engines.Selection, aliases):
 		c.mayBe(verdict.Deny, GapArguments)
 	case needs.Touches:
 		c.mayBe(verdict.Deny, GapTouches)

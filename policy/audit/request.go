@@ -24,7 +24,7 @@ type loggedRequest struct {
 	// isCut is set if the subject, or something else that every answer needs, is not whole.
 	isCut bool
 
-	// call has only a name unless hasArguments is set. It never asks for links to be followed.
+	// call has only its names unless hasArguments is set. It never asks for links to be followed.
 	call                        tools.Call
 	hasArguments, followedLinks bool
 
@@ -59,6 +59,7 @@ func (d *requestDecoder) decode(r *record) *loggedRequest {
 		},
 		target: d.name(r.target), data: d.namesIn(from.data), otherModels: d.namesIn(from.otherModels),
 	}
+	to.call.Aliases = d.namesIn(from.aliases)
 	if from.port != nil {
 		port, err := strconv.ParseUint(string(from.port), 10, 16)
 		to.port, d.isCut = uint16(port), d.isCut || err != nil
@@ -85,7 +86,7 @@ func (d *requestDecoder) decodeCall(from *requestJSON) {
 	}
 	d.isCut = false
 	call := tools.Call{
-		Name: to.target, JSON: d.detailIn(from.args), ContextJSON: d.detailIn(from.context),
+		Name: to.target, Aliases: to.call.Aliases, JSON: d.detailIn(from.args), ContextJSON: d.detailIn(from.context),
 		Cwd: d.nameIn(from.cwd), Root: d.nameIn(from.root), Home: d.nameIn(from.home),
 	}
 	if !d.isCut {

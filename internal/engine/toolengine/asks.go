@@ -54,10 +54,7 @@ func (x *Index) listToolAsks(q *query, selection *engine.Selection, call *Call) 
 			e.noteAsk(unrestricted.Or(e.answer(&e.outcomes[i])))
 		}
 	}
-	if x.mayTouch(call) && isAboutManyFiles(call) {
-		unevaluated = x.listFileCallAsks(q, selection, call) || unevaluated
-	}
-	return unevaluated
+	return x.listRestatedAsks(q, selection, call) || unevaluated
 }
 
 func (e *evaluator) noteAsk(reason *decision.Reason) {

@@ -84,7 +84,7 @@ func (x *Index) decide(selection *engine.Selection, tool string, call *Call) dec
 	}
 
 	// For most calls nothing else has a say.
-	if reason != nil && q.evaluator == nil && !x.servers.owned && !selection.Monitors() && !x.mayHavePreference(selection.Documents, tool) && !x.mayTouch(call) {
+	if reason != nil && q.evaluator == nil && !x.servers.owned && !selection.Monitors() && !x.mayHavePreference(selection.Documents, tool) && !x.mayTouch(call) && !call.hasAliases() {
 		return reason.DecideWithEffect(effect, tool, 0)
 	}
 	d := x.finish(reason, &q, selection, call)
@@ -98,7 +98,7 @@ func (c *Call) hasTwoForms() bool {
 
 // finish applies to the policies' answer, which may be nil, all else that has a say: the
 // name's form, a subject with no policy, the server's owner, preferences, the files and hosts
-// that the call touches, and monitor policies.
+// that the call touches, the other calls that it stands for, and monitor policies.
 func (x *Index) finish(reason *decision.Reason, q *query, selection *engine.Selection, call *Call) decision.Decision {
 	if reason == nil {
 		if !q.wellFormed() {
@@ -120,10 +120,15 @@ func (x *Index) finish(reason *decision.Reason, q *query, selection *engine.Sele
 		refusals := x.checkTouches(q, selection, call, engine.Refusals{})
 		reason = reason.Or(unlessSkill(q, refusals.Strictest))
 	}
-	var fileCalls []fileCall
-	if mayTouch && isAboutManyFiles(call) {
-		fileCalls = x.fileCalls(q, selection, call)
-		reason = reason.Or(x.checkFileCalls(fileCalls, selection))
+	var restated []restatedCall
+	if reason.Effect() != verdict.Deny {
+		restated = x.restate(q, selection, call)
+	}
+	if restated != nil {
+		if alias, found := call.malformedAlias(); found != wellFormed {
+			return badName.Decide(alias, uint32(found))
+		}
+		reason = reason.Or(x.checkRestated(restated, selection))
 	}
 	if selection.Monitors() {
 		reason = selection.NoteTrials(reason, func(bank int, mask uint64) *decision.Reason {
@@ -131,7 +136,7 @@ func (x *Index) finish(reason *decision.Reason, q *query, selection *engine.Sele
 			if mayTouch {
 				trial = trial.Or(unlessSkill(q, x.tryTouches(bank, mask, q, selection, call)))
 			}
-			return trial.Or(x.refuseFileCalls(bank, mask, fileCalls, selection))
+			return trial.Or(x.refuseRestated(bank, mask, restated, selection))
 		})
 	}
 	return reason.Decide(q.text, 0)

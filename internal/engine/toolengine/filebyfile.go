@@ -26,8 +26,8 @@ const (
 	readManyTool   = "builtin:read_many_files"
 )
 
-// fileCall is the call that another agent would make for one file.
-type fileCall struct {
+// restatedCall is the call that another agent would make for one file, or a call under an alias.
+type restatedCall struct {
 	Call
 	// file numbers the file, which may be both edited and written.
 	file int
@@ -69,10 +69,10 @@ func isAboutManyFiles(call *Call) bool {
 	return firstLetter(call.Name) == 'b' && call.hasArguments() && standsFor(call.Name) != nil
 }
 
-// mayRefuseFiles reports whether a tool's answer can depend on which files its call is about.
-func (x *Index) mayRefuseFiles(selection *engine.Selection, tool string) bool {
-	for _, other := range standsFor(tool) {
-		if x.Needs(selection, other).Conditions || x.checkFileCalls([]fileCall{{Call: Call{Name: other}}}, selection) != nil {
+// MayRefuseAs reports whether a rule could ask about or deny a call that stands for some other tools.
+func (x *Index) MayRefuseAs(selection *engine.Selection, tools []string) bool {
+	for _, other := range tools {
+		if x.Needs(selection, other).Conditions || x.checkRestated([]restatedCall{{Call: Call{Name: other}}}, selection) != nil {
 			return true
 		}
 	}
@@ -80,13 +80,13 @@ func (x *Index) mayRefuseFiles(selection *engine.Selection, tool string) bool {
 }
 
 // fileCalls restates a call for which [isAboutManyFiles] holds.
-func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (calls []fileCall) {
+func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (calls []restatedCall) {
 	e := x.evaluatorFor(q, selection, call)
 	e.readDescribed()
 	base := Call{ContextJSON: call.ContextJSON, Context: call.Context, Root: call.Root, Home: call.Home, FollowLinks: call.FollowLinks}
 	for i := range e.described.Files {
 		file := &e.described.Files[i]
-		one := fileCall{Call: base, file: i, unsure: file.Guessed || file.Glob, guessed: file.Guessed}
+		one := restatedCall{Call: base, file: i, unsure: file.Guessed || file.Glob, guessed: file.Guessed}
 		one.Args = map[string]any{"file_path": file.Path}
 		one.Cwd = call.Cwd
 		if file.Dir != "" {
@@ -101,7 +101,7 @@ func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (ca
 		return calls
 	}
 	// What cannot be read could be any file, and a call with no path puts a rule about one in doubt.
-	anyFile := fileCall{Call: base, file: len(e.described.Files), unsure: true}
+	anyFile := restatedCall{Call: base, file: len(e.described.Files), unsure: true}
 	for _, anyFile.Name = range standsFor(call.Name) {
 		calls = append(calls, anyFile)
 	}
@@ -140,9 +140,9 @@ func namesTheTool(reason *decision.Reason) bool {
 	return name != "" && !fold.Equal(name, "builtin") && reason.Decide("", 0).Rule() == reason.Entry()
 }
 
-// refuseFileCalls returns the strictest ask or deny that some policies of a bank have for a
-// call's files, or nil.
-func (x *Index) refuseFileCalls(bank int, mask uint64, calls []fileCall, selection *engine.Selection) (strictest *decision.Reason) {
+// refuseRestated returns the strictest ask or deny that some policies of a bank have for
+// restated calls, or nil.
+func (x *Index) refuseRestated(bank int, mask uint64, calls []restatedCall, selection *engine.Selection) (strictest *decision.Reason) {
 	for i := range calls {
 		q := newQuery(calls[i].Name)
 		// Each is asked by itself, so that one policy's default does not hide another's rule.
@@ -162,10 +162,10 @@ func ifNamedRefusal(reason *decision.Reason) *decision.Reason {
 	return reason
 }
 
-// checkFileCalls is [Index.refuseFileCalls] for the enforced policies and the preferences.
-func (x *Index) checkFileCalls(calls []fileCall, selection *engine.Selection) (strictest *decision.Reason) {
+// checkRestated is [Index.refuseRestated] for the enforced policies and the preferences.
+func (x *Index) checkRestated(calls []restatedCall, selection *engine.Selection) (strictest *decision.Reason) {
 	for _, layer := range selection.Layers() {
-		strictest = strictest.Or(x.refuseFileCalls(layer.Bank, layer.Enforced, calls, selection))
+		strictest = strictest.Or(x.refuseRestated(layer.Bank, layer.Enforced, calls, selection))
 	}
 	for i := range calls {
 		q := newQuery(calls[i].Name)
@@ -177,12 +177,14 @@ func (x *Index) checkFileCalls(calls []fileCall, selection *engine.Selection) (s
 	return strictest
 }
 
-// listFileCallAsks is [Index.listToolAsks] for a call's files. It adds to the call's own asks.
-func (x *Index) listFileCallAsks(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
+// listRestatedAsks is [Index.listToolAsks] for the calls that one stands for. It adds to the call's own asks.
+func (x *Index) listRestatedAsks(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
 	e := x.evaluatorFor(q, selection, call)
-	for _, one := range x.fileCalls(q, selection, call) {
+	for _, one := range x.restate(q, selection, call) {
 		own := newQuery(one.Name)
-		own.wellFormed()
+		if !own.wellFormed() {
+			continue
+		}
 		inDoubt := x.listToolAsks(&own, selection, &one.Call)
 		for _, ask := range own.evaluator.asks {
 			isListed := slices.ContainsFunc(e.asks, func(listed *decision.Reason) bool {
@@ -201,11 +203,7 @@ func (x *Index) listFileCallAsks(q *query, selection *engine.Selection, call *Ca
 // matchFileCalls adds to a call's matches the rules that do not name its tool, and match some
 // of its files. Each file counts as one time.
 func (r *Reading) matchFileCalls(m *Matcher, selection *engine.Selection, call *Call, found []Match) []Match {
-	named := make([]uint64, len(m.tables))
-	for bank, t := range m.tables {
-		d := r.index.document(t, 0, &r.query, selection.Tenant)
-		named[bank] = d.named()
-	}
+	namesOwnTool := r.namesOwnTool(m, selection)
 	lastFile := map[int]int{} // that a rule has counted
 	for _, one := range r.index.fileCalls(&r.query, selection, call) {
 		reading := Reading{r.index, newQuery(one.Name)}
@@ -213,10 +211,10 @@ func (r *Reading) matchFileCalls(m *Matcher, selection *engine.Selection, call *
 		for _, match := range reading.matchOwn(m, selection, &one.Call, nil) {
 			mode := m.rules[match.Rule].mode
 			// One file is no ground to trust the whole result, and one that is unsure proves nothing.
-			if hasBit(named[match.Rule/engine.BankSize], match.Rule%engine.BankSize) || mode == Covered || mode == Proven && one.unsure {
+			if namesOwnTool(match.Rule) || mode == Covered || mode == Proven && one.unsure {
 				continue
 			}
-			at, isKnown := slices.BinarySearchFunc(found, match.Rule, func(m Match, rule int) int { return m.Rule - rule })
+			at, isKnown := findMatch(found, match.Rule)
 			if !isKnown {
 				found = slices.Insert(found, at, Match{Rule: match.Rule, Doubt: match.Doubt})
 			}

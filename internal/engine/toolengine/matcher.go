@@ -181,7 +181,10 @@ func (m Match) Cause() verdict.Cause { return causeOf(m.Doubt) }
 func (r *Reading) Match(m *Matcher, selection *engine.Selection, call *Call, memory []Match) []Match {
 	found := r.matchOwn(m, selection, call, memory[:0])
 	if isAboutManyFiles(call) {
-		return r.matchFileCalls(m, selection, call, found)
+		found = r.matchFileCalls(m, selection, call, found)
+	}
+	if call.hasAliases() {
+		found = r.matchAliases(m, selection, call, found)
 	}
 	return found
 }

@@ -36,7 +36,7 @@ func (x *Index) Needs(selection *engine.Selection, tool string) (needs Needs) {
 		needs.Conditions = needs.Conditions || d.hasConditions()
 		return true
 	})
-	needs.Conditions = needs.Conditions || x.mayRefuseFiles(selection, tool)
+	needs.Conditions = needs.Conditions || x.MayRefuseAs(selection, standsFor(tool))
 	check := x.enforcedTouchCheck(selection, &anyCall)
 	if check.hasRules() {
 		described := x.describe(&q, selection.Tenant, make([]*toolargs.Tool, 0, 2))
@@ -52,7 +52,7 @@ var anyCall = Call{JSON: []byte("{}")}
 // NeedsLinks reports whether deciding a call compares a path with a rule, so that following
 // links could change the answer. The call must not ask for them to be followed.
 func (x *Index) NeedsLinks(selection *engine.Selection, call *Call) bool {
-	if x.mayRefuseFiles(selection, call.Name) {
+	if x.MayRefuseAs(selection, standsFor(call.Name)) || x.MayRefuseAs(selection, call.Aliases) {
 		return true
 	}
 	var reading Reading

@@ -77,4 +77,7 @@ type Call struct {
 	FollowLinks bool
 	// Protected, if set, is bylaw's own files, which the call must leave alone.
 	Protected *fileengine.Protected
+	// Aliases are other full names of the tool. An ask, a deny, a quota or a mark that names one
+	// holds for the call too. An allow does not.
+	Aliases []string
 }

@@ -1,0 +1,74 @@
+package hook
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
+)
+
+// familiarNames has, by a tool's name in rules, another that people write for it in any agent.
+var familiarNames = map[string]string{
+	"bash":              "shell",
+	"fetch":             "webfetch",
+	"google_web_search": "websearch",
+	"activate_skill":    "skill",
+	"agent":             "task",
+	"task":              "agent",
+	"invoke_agent":      "agent",
+	"spawn_agent":       "agent",
+}
+
+// aliases returns the other names by which a policy may forbid a call of one of the agent's own
+// tools. Without them, a deny of builtin:webfetch or of skill:deploy would load and never hold.
+func (h *Hook) aliases(e *event, r policy.Request) (aliases []string) {
+	name, isBuiltin := strings.CutPrefix(r.Tool, "builtin:")
+	if !isBuiltin {
+		return nil
+	}
+	for _, other := range slices.Compact([]string{strings.ToLower(e.Tool), familiarNames[name]}) {
+		if other != "" && other != name {
+			aliases = append(aliases, "builtin:"+other)
+		}
+	}
+	switch name {
+	case "skill", "activate_skill":
+		for _, skill := range textArguments(e, "skill", "name") {
+			aliases = append(aliases, "skill:"+strings.TrimPrefix(skill, "/"))
+		}
+	case "readmcpresourcetool", "readmcpresourcedirtool", "read_mcp_resource":
+		for _, server := range h.resourceServers(e, r.Subject) {
+			aliases = append(aliases, "mcp:"+server+"/resources/read")
+		}
+	}
+	return aliases
+}
+
+// resourceServers returns the servers that a call may read a resource of.
+func (h *Hook) resourceServers(e *event, subject policy.Subject) []string {
+	if h.Agent != Gemini {
+		return textArguments(e, "server")
+	}
+	// Gemini CLI finds the server by the URI, so it may be any that the policies name, or another.
+	isNoServer := func(name string) bool {
+		return text.Flaw(name) != "" || name != strings.TrimSpace(name) || strings.Contains(name, "*")
+	}
+	return append(slices.DeleteFunc(h.writtenMCPNames(subject).servers(), isNoServer), "unknown")
+}
+
+// textArguments returns those of some arguments that are text.
+func textArguments(e *event, names ...string) (values []string) {
+	var input map[string]any
+	if json.Unmarshal(e.Input, &input, lenient) != nil {
+		return nil
+	}
+	for _, name := range names {
+		if value, isText := input[name].(string); isText {
+			values = append(values, strings.TrimSpace(value))
+		}
+	}
+	return values
+}
