@@ -53,7 +53,7 @@ var refusals = []error{
 }
 
 func (a *approver) command(use, short string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: showingForm(args), RunE: func(cmd *cobra.Command, args []string) error {
 		if err := a.fillDefaults(cmd); err != nil {
 			return err
 		}

@@ -21,6 +21,21 @@ type asker struct {
 
 var subjectFlags = []string{"tenant", "project", "agent", "user", "group", "via", "capability", "run", "session"}
 
+// showingForm says what to type where a command has too few or too many operands. Cobra's own
+// message only counts them.
+func showingForm(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, operands []string) error {
+		if check(cmd, operands) == nil {
+			return nil
+		}
+		problem := "there are too many words"
+		if len(operands) == 0 {
+			problem = "an id is missing"
+		}
+		return errors.New(problem + "; write: " + cmd.Parent().CommandPath() + " " + cmd.Use)
+	}
+}
+
 func (a *asker) registerPaths(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&a.paths, "policies", "p", nil, "a policy file or folder; may be repeated")
 }

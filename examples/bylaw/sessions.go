@@ -46,7 +46,7 @@ func sessionsCommand(out *printer) *cobra.Command {
 }
 
 func (s *sessionsTool) command(use, short string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
+	return &cobra.Command{Use: use, Short: short, Args: showingForm(args), RunE: func(cmd *cobra.Command, args []string) (err error) {
 		if !cmd.Flags().Changed("store") {
 			s.address, err = defaultStore()
 			if err != nil {

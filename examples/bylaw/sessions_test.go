@@ -10,6 +10,19 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestWrongOperandsGetTheCommandsForm(t *testing.T) {
+	for line, want := range map[string]string{
+		"sessions end":          "bylaw sessions end ID",
+		"sessions list s1":      "bylaw sessions list",
+		"approvals approve a b": "bylaw approvals approve ID",
+		"approvals revoke":      "bylaw approvals revoke ID...",
+	} {
+		var out bytes.Buffer
+		require.Equal(t, 2, run(strings.Fields(line), strings.NewReader(""), &out, &out))
+		require.Contains(t, out.String(), "; write: "+want+"\n")
+	}
+}
+
 func TestSessionRulesInTheCommand(t *testing.T) {
 	folder := t.TempDir()
 	rules, logPath := filepath.Join(folder, "p.yaml"), filepath.Join(folder, "log.jsonl")
