@@ -13,9 +13,14 @@ tools:
     # The usual builds. They run the project's code, which no rule can see into, so keep only those you need.
     - tool: builtin:bash
       command: [go build, go test, go vet, cargo build, cargo check, cargo clippy, cargo test,
-                npm test, npm run test, npm run build, npm run lint, pytest, python -m pytest, python3 -m pytest]
+                npm test, npm run test, npm run build, npm run lint, npm run typecheck,
+                pytest, .venv/bin/pytest, python -m pytest, python3 -m pytest, python -m unittest, python3 -m unittest,
+                uv run pytest, poetry run pytest, ruff check]
+      env: &settings [CI, NO_COLOR, CGO_ENABLED, GOOS, GOARCH, NODE_ENV, RUST_BACKTRACE, RUST_LOG]
     - tool: builtin:bash
-      command: [make build, make test, pnpm build, pnpm test, yarn build, yarn test, mvn test, ./gradlew test, tsc --noEmit]
+      command: [make build, make test, pnpm build, pnpm test, pnpm lint, pnpm run build, pnpm run test, pnpm run lint,
+                yarn build, yarn test, yarn lint, mvn test, ./gradlew test, tsc --noEmit, golangci-lint run]
+      env: *settings
       exact: true                  # a further word could name another target
     # The agents' plans, questions and subagents. Each call that a subagent makes is decided too.
     - tool: [builtin:todoread, builtin:todowrite, builtin:write_todos, builtin:update_plan, builtin:update_topic, builtin:toolsearch]
@@ -32,7 +37,11 @@ tools:
 files:
   read:
     default: ask
-    allow: ["**", /tmp/**, ~/.claude/plans/**, ~/.gemini/tmp/**]   # "**" is the project
+    allow:
+      - path: ["**", /tmp/**]      # "**" is the project
+      - path: [~/go/pkg/mod/**, ~/.cargo/registry/src/**]   # the source of dependencies
+      # The agents keep their plans here, and output that is too long to show.
+      - path: [~/.claude/plans/**, ~/.claude/projects/*/*/tool-results/**, ~/.gemini/tmp/**, ~/.local/share/opencode/tool-output/**]
     ask:
       - path: ["*.env", .dev.vars, .npmrc, secrets/, .secrets/, "{secret,secrets,credentials}.{json,toml,yaml,yml,ini,txt}",
                "*.{key,pem,p8,p12,pfx,ppk,jks,keystore,kdbx}", "*.tfstate{,.backup}", "{terraform,*.auto,secret*}.tfvars",

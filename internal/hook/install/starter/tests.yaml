@@ -5,6 +5,9 @@ cases:
   - {<<: *in, tool: builtin:read, args: {path: api/.env}, expect: deny}
   - {<<: *in, tool: builtin:read, args: {path: .env.example}, expect: allow}
   - {<<: *in, tool: builtin:read, args: {path: ../other/main.go}, expect: ask}
+  - {<<: *in, tool: builtin:read, args: {path: ~/go/pkg/mod/example.com/lib@v1.0.0/lib.go}, expect: allow}
+  - {<<: *in, tool: builtin:read, args: {path: ~/.claude/projects/app/7/tool-results/out.txt}, expect: allow}
+  - {<<: *in, tool: builtin:read, args: {path: ~/.claude/projects/other/7.jsonl}, expect: ask}
   - {<<: *in, tool: builtin:edit, args: {path: main.go}, expect: allow}
   - {<<: *in, tool: builtin:write, args: {path: ~/.bashrc}, expect: ask}
   - {<<: *in, tool: builtin:write, args: {path: .git/hooks/pre-commit}, expect: ask}
@@ -29,6 +32,10 @@ cases:
   - {<<: &bash {<<: *in, tool: builtin:bash}, args: {command: "git log --oneline | head -5"}, expect: allow}
   - {<<: *bash, args: {command: go test ./...}, expect: allow}
   - {<<: *bash, args: {command: python3 -m pytest -q}, expect: allow}
+  - {<<: *bash, args: {command: RUST_BACKTRACE=1 cargo test}, expect: allow}
+  - {<<: *bash, args: {command: LD_PRELOAD=./a.so cargo test}, expect: ask}
+  - {<<: *bash, args: {command: uv run pytest -q}, expect: allow}
+  - {<<: *bash, args: {command: uv run deploy.py}, expect: ask}
   - {<<: *bash, args: {command: make test}, expect: allow}
   - {<<: *bash, args: {command: make test deploy}, expect: ask}
   - {<<: *bash, args: {command: cat .env}, expect: deny}
