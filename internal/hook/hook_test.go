@@ -230,6 +230,13 @@ func TestOnlyASuccessSetsAMark(t *testing.T) {
 	}
 }
 
+func TestARefusalSaysThatTheTestNeedsACallOfItsOwn(t *testing.T) {
+	f := newFixture(t, Claude, `session:
+  marks: {tested: [{tool: builtin:bash, command: go test}]}
+  deny: [{tool: builtin:bash, command: ship, before: tested}]`)
+	assert.Contains(t, f.send(Claude.Before, shell(Claude, "go test && ship")), "made before this one")
+}
+
 func TestOnlyTheUsersOwnWordsAreTrusted(t *testing.T) {
 	for members, trusted := range map[string]bool{
 		`"prompt": "Mail bo@example.com"`:                                            true,

@@ -119,7 +119,8 @@ func describeCall(rules []toolengine.Rule) string {
 	call := "a call of " + text.Line(first.Tools[0])
 	switch {
 	case len(first.Command) > 0:
-		call += " with the command " + text.Quote(first.Command[0]) + `, alone or joined by "&&",`
+		// A model that is told less joins the command to this call, or pipes it into tail, and is refused again.
+		call += " with the command " + text.Quote(first.Command[0]) + `, made before this one and with no "|", ";", "> file" or variable,`
 	case len(first.Path) > 0:
 		call += " with the path " + text.Quote(first.Path[0])
 	case len(first.Host) > 0:
