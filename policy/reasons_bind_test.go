@@ -25,3 +25,17 @@ tools: {ask: [mcp:git/get, mcp:git]}
 	}
 	require.Equal(t, []string{"mcp:git", "mcp:git/get"}, rules)
 }
+
+func TestReasonsListTheRulesForWhatACallStandsFor(t *testing.T) {
+	set := load(t, file("tools: {default: allow, deny: [builtin:edit, builtin:webfetch]}"))
+	for rule, r := range map[string]policy.Request{
+		"builtin:edit":     {Tool: "builtin:apply_patch", Args: []byte(`{"patch": "*** Begin Patch\n*** Update File: a\n*** End Patch"}`)},
+		"builtin:webfetch": {Tool: "builtin:fetch", Aliases: []string{"builtin:webfetch"}},
+	} {
+		var rules []string
+		for _, reason := range set.Reasons(r) {
+			rules = append(rules, reason.Decision.Rule())
+		}
+		require.Equal(t, []string{"tools.default", rule}, rules)
+	}
+}
