@@ -17,6 +17,9 @@ import (
 // computedHost is a call that could reach any host.
 var computedHost = shellCall(`curl "$url"`)
 
+// neverReachableURL has a multicast address, which no profile can open.
+const neverReachableURL = "https://224.0.0.1/"
+
 // diffEgressSection looks into a section that only the stricter policy has. Whatever it lists,
 // it has the hosts of tool calls checked, and refuses one that is in doubt.
 func diffEgressSection(p *pair) {
@@ -30,9 +33,14 @@ func diffEgressSection(p *pair) {
 		if v.anyEnforced(s.loose, checksHosts) || hasBans && terms == describeTerms(nil) {
 			return noExpansion
 		}
-		// No profile can open a multicast address.
-		calls := append([]sampleCall{computedHost}, v.urlCalls("https://224.0.0.1/")...)
-		if !s.foundIfCallIsStricter(v, calls, paths.Folders{}, func(d verdict.Decision) bool { return isByEgress(d, p.stricter) }) {
+		calls := append([]sampleCall{computedHost}, v.urlCalls(neverReachableURL)...)
+		showsSection := func(v *subjectView) bool {
+			return s.foundIfCallIsStricter(v, calls, paths.Folders{}, func(d verdict.Decision) bool { return isByEgress(d, p.stricter) })
+		}
+		// Denied blocks refuse those calls too, but leave out the capability step.
+		withCapability := v.subject
+		withCapability.Capability = cmp.Or(withCapability.Capability, "example")
+		if !showsSection(v) && !showsSection(v.viewIn(withCapability, v.setOf)) {
 			review(s, computedHost.request(v.subject, paths.Folders{}), "an egress section has the hosts that tool calls name checked, and refuses one that is in doubt")
 		}
 		return noExpansion
@@ -41,7 +49,7 @@ func diffEgressSection(p *pair) {
 
 func isByEgress(d verdict.Decision, in *document) bool {
 	isOwnRule := slices.Contains([]string{"egress", egressengine.AllowedHostsList, "egress.denied_hosts"}, d.Rule())
-	return isOwnRule && d.Policy() == in.name || d.Code() == verdict.EgressAddressDenied
+	return isOwnRule && d.Policy() == in.name || d.Code() == verdict.EgressAddressDenied || d.Code() == verdict.EgressCapabilityDenied
 }
 
 // tryToolCalls looks for a call that names a host which the loose version's address profile
@@ -51,7 +59,11 @@ func (h hostSearch) tryToolCalls(s *search, v *subjectView) {
 	if h.Profile != "" && !h.Deny || h.List == "network.allow" && h.Capability == "" {
 		return
 	}
-	v = v.withEgress(s.strict)
+	// A denied block holds for calls with or without an egress section.
+	isDeniedBlock := h.List == egressengine.DeniedCIDRsList
+	if !isDeniedBlock {
+		v = v.withEgress(s.strict)
+	}
 	if v == nil {
 		return
 	}
@@ -64,7 +76,7 @@ func (h hostSearch) tryToolCalls(s *search, v *subjectView) {
 	}
 	probe := hostProbe{subjectView: v, version: s.loose, budget: s.budget, role: h.Role}
 	explains := func(strict verdict.Decision) bool {
-		return h.explains(strict, verdict.Decision{}, run, h.List == egressengine.DeniedCIDRsList)
+		return h.explains(strict, verdict.Decision{}, run, isDeniedBlock)
 	}
 	tryDestination := func(to destination) bool {
 		if !s.budget.spend() {
@@ -85,7 +97,12 @@ func (h hostSearch) tryToolCalls(s *search, v *subjectView) {
 		}
 		return false
 	}
-	_ = slices.ContainsFunc(h.entries, func(e hosts.Entry) bool { return v.anyDestination(e, tryDestination) })
+	found := slices.ContainsFunc(h.entries, func(e hosts.Entry) bool { return v.anyDestination(e, tryDestination) })
+	if !found && isDeniedBlock {
+		// A run's only block has the hosts of calls checked, even if nothing can open its addresses.
+		byAddressStep := func(d verdict.Decision) bool { return d.Code() == verdict.EgressAddressDenied }
+		s.foundIfCallIsStricter(v, v.urlCalls(neverReachableURL), paths.Folders{}, byAddressStep)
+	}
 }
 
 // permitsAnyTool reports whether each of a version's policies has some tool that it does not deny.

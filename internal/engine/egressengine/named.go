@@ -24,6 +24,11 @@ func (x *Index) Section(bank, policy int) *decision.Reason { return x.banks[bank
 // HasBans reports whether the deployment bans any URL.
 func (x *Index) HasBans() bool { return x.bans != nil }
 
+// DeniesBlocks reports whether the deployment denies any block of addresses to a kind of run.
+func (x *Index) DeniesBlocks(run engine.Run) bool {
+	return x.network != nil && x.network.profiles[run].anyDeniedBlock != nil
+}
+
 // Named is a host that a call names, parsed.
 type Named struct {
 	request
@@ -86,17 +91,25 @@ func (x *Index) CheckPolicies(bank int, mask uint64, n *Named, terms []*verdict.
 	}
 }
 
-// CheckReach adds what the subject's capability, and the addresses that nothing can open, say of a host.
-func (x *Index) CheckReach(selection *engine.Selection, n *Named, refusals *engine.Refusals) {
+// CheckCapability adds what the subject's capability says of a host.
+func (x *Index) CheckCapability(selection *engine.Selection, n *Named, refusals *engine.Refusals) {
 	if documents := selection.Documents; documents != nil && documents.Capability != "" && x.capabilities != nil {
 		if reason := x.capabilities.answer(&n.Target, nil, documents); reason != nil && reason.Effect() == verdict.Deny {
 			n.refuse(reason, 0, refusals)
 		}
 	}
-	if x.network != nil {
-		if reason, block := x.network.neverReachable(&n.Target, selection.Run); reason != nil {
-			n.refuse(reason, block, refusals)
-		}
+}
+
+// CheckAddress refuses an address that nothing can open for a kind of run. A host that is in
+// doubt asks only where the run has denied blocks.
+func (x *Index) CheckAddress(run engine.Run, n *Named, refusals *engine.Refusals) {
+	if x.network == nil {
+		return
+	}
+	if reason, block := x.network.neverReachable(&n.Target, run); reason != nil {
+		n.refuse(reason, block, refusals)
+	} else if n.doubt != "" && x.DeniesBlocks(run) {
+		n.ask(x.network.profiles[run].anyDeniedBlock.AsAsk(nil), refusals)
 	}
 }
 
@@ -163,10 +176,13 @@ func (x *Index) CheckUnreadable(bank int, mask uint64, why error, refusals *engi
 	}
 }
 
-// CheckUnreadableByBans is [Index.CheckUnreadable] for the deployment's bans.
-func (x *Index) CheckUnreadableByBans(why error, refusals *engine.Refusals) {
+// CheckUnreadableByDeployment is [Index.CheckUnreadable] for the bans and the denied blocks.
+func (x *Index) CheckUnreadableByDeployment(run engine.Run, why error, refusals *engine.Refusals) {
 	if x.bans != nil {
 		addUnreadable(anyBan, why, refusals)
+	}
+	if x.DeniesBlocks(run) {
+		addUnreadable(x.network.profiles[run].anyDeniedBlock, why, refusals)
 	}
 }
 

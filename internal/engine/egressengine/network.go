@@ -72,12 +72,15 @@ type profile struct {
 	// ignoresNames is set when the profile has no say on a name whose address is unknown.
 	ignoresNames bool
 	refusal      *decision.Reason
+	// anyDeniedBlock is the rule that a call meets when its host is in doubt or cannot be read.
+	// It is nil where the profile's runs have no denied block.
+	anyDeniedBlock *decision.Reason
 }
 
 func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) *network {
 	n := &network{}
 	b := listBuilder{problems: problems}
-	b.addDeniedBlocks(from.DeniedCIDRs, 0, DeniedCIDRsList, at)
+	deniedToAll := b.addDeniedBlocks(from.DeniedCIDRs, 0, DeniedCIDRsList, at)
 	b.addOpenings(from.Allow, 0, "network.allow", at.Key("allow"))
 	for i, p := range []struct {
 		key   string
@@ -92,7 +95,7 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 		list := 2 * (i + 1)
 		profileAt := at.Key(p.key)
 		b.addOpenings(p.from.Allow, list, "network."+p.key+".allow", profileAt.Key("allow"))
-		b.addDeniedBlocks(p.from.DeniedCIDRs, list, "network."+p.key+".denied_cidrs", profileAt)
+		deniedToRun := b.addDeniedBlocks(p.from.DeniedCIDRs, list, "network."+p.key+".denied_cidrs", profileAt)
 		modeAt := profileAt.Key("mode")
 		mode := Mode(modes[engine.ParseWord("mode", string(cmp.Or(p.from.Mode, p.unset)), modes, modeAt, problems)])
 		if !modeAt.Written() {
@@ -101,8 +104,9 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 		hostLists := uint64(1 | 1<<list)
 		n.profiles[p.run] = profile{
 			key: p.key, mode: mode, hostLists: hostLists, blockLists: hostLists << 1, refusal: outsideProfile(p.key, mode).At(modeAt),
-			denyLists:   1 | 1<<list,
-			opensBlocks: slices.ContainsFunc(slices.Concat(from.Allow, p.from.Allow), func(o Opening) bool { return o.CIDR != "" }),
+			denyLists:      1 | 1<<list,
+			anyDeniedBlock: cmp.Or(deniedToAll, deniedToRun),
+			opensBlocks:    slices.ContainsFunc(slices.Concat(from.Allow, p.from.Allow), func(o Opening) bool { return o.CIDR != "" }),
 		}
 	}
 	n.profiles[engine.Chat] = n.profiles[engine.Cycle]
@@ -116,7 +120,11 @@ func compileNetwork(from Network, at verdict.Place, problems *verdict.Problems) 
 
 var modes = []string{string(Closed), string(Public), string(Open)}
 
-func (b *listBuilder) addDeniedBlocks(blocks []string, list int, setting string, section verdict.Place) {
+// addDeniedBlocks returns the rule that stands for the whole list, or nil if that is empty.
+func (b *listBuilder) addDeniedBlocks(blocks []string, list int, setting string, section verdict.Place) *decision.Reason {
+	if len(blocks) == 0 {
+		return nil
+	}
 	origin := deniedBlock
 	origin.Setting = setting
 	b.addAll("denied_cidrs", blocks, list, origin, section)
@@ -125,6 +133,9 @@ func (b *listBuilder) addDeniedBlocks(blocks []string, list int, setting string,
 			b.problems.Add(section.Key("denied_cidrs").Index(i), "%s in denied_cidrs is not an address or block; ban a name in banned_urls", text.Quote(written))
 		}
 	}
+	// Where a policy refuses the call too, a decision names the policy.
+	origin.Standing = decision.Implied
+	return origin.At(section.Key("denied_cidrs"))
 }
 
 func (b *listBuilder) addOpenings(openings []Opening, hostList int, setting string, listAt verdict.Place) {

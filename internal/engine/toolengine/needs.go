@@ -41,7 +41,7 @@ func (x *Index) Needs(selection *engine.Selection, tool string) (needs Needs) {
 	if check.hasRules() {
 		described := x.describe(&q, selection.Tenant, make([]*toolargs.Tool, 0, 2))
 		needs.Touches = check.files && slices.ContainsFunc(described, (*toolargs.Tool).MayTouchFiles) ||
-			check.hosts && slices.ContainsFunc(described, (*toolargs.Tool).MayReach)
+			check.readsHosts() && slices.ContainsFunc(described, (*toolargs.Tool).MayReach)
 	}
 	return needs
 }

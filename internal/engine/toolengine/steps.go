@@ -216,12 +216,12 @@ func (s *stepper) addTouches() {
 	for policy := range s.selection.Policies() {
 		s.addTouchesOf(policy)
 	}
-	for _, reason := range s.refusalsOf(touchCheck{hosts: whole.hosts, selection: s.selection}) {
+	for _, reason := range s.refusalsOf(touchCheck{hosts: whole.hosts, deniedBlocks: whole.deniedBlocks, selection: s.selection}) {
 		stage := verdict.StageBan
-		switch reason.Decide("", 0).Code() {
-		case verdict.EgressCapabilityDenied:
+		switch d := reason.Decide("", 0); {
+		case d.Code() == verdict.EgressCapabilityDenied:
 			stage = verdict.StageCapability
-		case verdict.EgressAddressDenied:
+		case d.Code() == verdict.EgressAddressDenied, strings.HasSuffix(d.Rule(), ".denied_cidrs"):
 			stage = verdict.StageAddress
 		}
 		s.add(stage, engine.NoPolicy, reason)

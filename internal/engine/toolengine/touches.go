@@ -41,6 +41,8 @@ func (c *Call) hasArguments() bool { return c.JSON != nil || c.Args != nil }
 // touchCheck says which rules a call's files and hosts are checked by.
 type touchCheck struct {
 	files, hosts bool
+	// deniedBlocks is set where the run has some. They need only the address step of egress.
+	deniedBlocks bool
 	// layers is the policies, as if enforced.
 	layers []engine.Layer
 	// selection is set where the deployment's rules count too. They do not for a trial.
@@ -63,11 +65,14 @@ func (x *Index) newTouchCheck(layers []engine.Layer, call *Call) touchCheck {
 func (x *Index) enforcedTouchCheck(selection *engine.Selection, call *Call) touchCheck {
 	c := x.newTouchCheck(selection.Layers(), call)
 	c.hosts = c.hosts || x.egress.HasBans() && call.hasArguments()
+	c.deniedBlocks = x.egress.DeniesBlocks(selection.Run) && call.hasArguments()
 	c.selection, c.protected = selection, call.Protected
 	return c
 }
 
-func (c *touchCheck) hasRules() bool { return c.files || c.hosts || c.protected != nil }
+func (c *touchCheck) hasRules() bool { return c.files || c.readsHosts() || c.protected != nil }
+
+func (c *touchCheck) readsHosts() bool { return c.hosts || c.deniedBlocks }
 
 // checkTouches adds the refusals of the enforced policies, the deployment and bylaw's own files.
 func (x *Index) checkTouches(q *query, selection *engine.Selection, call *Call, to engine.Refusals) engine.Refusals {
@@ -218,7 +223,7 @@ func (x *Index) checkFiles(c *touchCheck, files *fileengine.Touched, refusals *e
 }
 
 func (x *Index) checkHosts(c *touchCheck, hosts []touch.Host, refusals *engine.Refusals) {
-	for i := 0; c.hosts && i < len(hosts); i++ {
+	for i := 0; c.readsHosts() && i < len(hosts); i++ {
 		named := egressengine.ParseNamed(&hosts[i])
 		// A ban is the first step of egress, and so gives the code whatever a policy says.
 		if c.selection != nil && x.egress.CheckBans(&named, refusals) || hosts[i].Implied {
@@ -228,7 +233,10 @@ func (x *Index) checkHosts(c *touchCheck, hosts []touch.Host, refusals *engine.R
 			x.egress.CheckPolicies(layer.Bank, layer.Enforced, &named, x.tables[layer.Bank].terms, refusals)
 		}
 		if c.selection != nil && (refusals.Strictest == nil || refusals.Strictest.Effect() != verdict.Deny) {
-			x.egress.CheckReach(c.selection, &named, refusals)
+			if c.hosts {
+				x.egress.CheckCapability(c.selection, &named, refusals)
+			}
+			x.egress.CheckAddress(c.selection.Run, &named, refusals)
 		}
 	}
 }
@@ -242,8 +250,8 @@ func (x *Index) checkUnreadable(c *touchCheck, why error, mayTouchFiles, mayReac
 			x.egress.CheckUnreadable(layer.Bank, layer.Enforced, why, refusals)
 		}
 	}
-	if mayReach && c.hosts && c.selection != nil {
-		x.egress.CheckUnreadableByBans(why, refusals)
+	if mayReach && c.readsHosts() && c.selection != nil {
+		x.egress.CheckUnreadableByDeployment(c.selection.Run, why, refusals)
 	}
 	if mayTouchFiles && c.protected != nil {
 		c.protected.CheckUnreadable(why, refusals)

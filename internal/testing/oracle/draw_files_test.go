@@ -77,6 +77,10 @@ func drawDescriptions(t *rapid.T, d *policy.Deployment) {
 	if oneIn(t, 4) {
 		d.BannedURLs = some(t, 1, 2, "https://example.com/evil", "example.org")
 	}
+	d.Network.DeniedCIDRs = nil
+	if oneIn(t, 4) {
+		d.Network.DeniedCIDRs = []string{"10.0.0.0/8"}
+	}
 }
 
 func drawTouchSections(t *rapid.T, s Set, p *policy.Policy, mild bool) {

@@ -21,7 +21,9 @@ func readNamedHost(text string) (to destination, ok bool) {
 
 // hostOpinions lists the asks and denies for the hosts that a call names.
 func (s Set) hostOpinions(subject policy.Subject, t touches, policies []policy.Policy) (opinions []opinion) {
-	if len(s.Deployment.BannedURLs) == 0 && !slices.ContainsFunc(policies, func(p policy.Policy) bool { return p.Egress != nil }) {
+	profile := profileOf(s.Deployment.Network, subject.Run)
+	takesAllSteps := len(s.Deployment.BannedURLs) > 0 || slices.ContainsFunc(policies, func(p policy.Policy) bool { return p.Egress != nil })
+	if !takesAllSteps && len(profile.denied) == 0 {
 		return nil
 	}
 	say := func(effect verdict.Effect, code verdict.Code) {
@@ -29,7 +31,7 @@ func (s Set) hostOpinions(subject policy.Subject, t touches, policies []policy.P
 	}
 	if t.hostsUnreadable {
 		// The rules leave the code open.
-		for _, code := range []verdict.Code{verdict.InvalidRequest, verdict.EgressHostDenied, verdict.EgressBannedURL} {
+		for _, code := range []verdict.Code{verdict.InvalidRequest, verdict.EgressHostDenied, verdict.EgressBannedURL, verdict.EgressAddressDenied} {
 			say(verdict.Deny, code)
 		}
 	}
@@ -49,10 +51,10 @@ func (s Set) hostOpinions(subject policy.Subject, t touches, policies []policy.P
 			say(verdict.Deny, verdict.EgressBannedURL)
 		}
 		opinions = append(opinions, hostRefusals(policies, to)...)
-		if !s.capabilityReaches(subject, to) {
+		if takesAllSteps && !s.capabilityReaches(subject, to) {
 			say(verdict.Deny, verdict.EgressCapabilityDenied)
 		}
-		if slices.ContainsFunc(to.addresses(), profileOf(s.Deployment.Network, subject.Run).neverOpens) {
+		if slices.ContainsFunc(to.addresses(), profile.neverOpens) {
 			say(verdict.Deny, verdict.EgressAddressDenied)
 		}
 	}
