@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/bylaw/bylaw/internal/engine/toolengine"
@@ -84,7 +85,7 @@ type toolSearch struct {
 func (t *toolSearch) try(s *search, v *subjectView) (wanted expansion) {
 	for _, p := range t.patterns {
 		a := toolAttempt{toolSearch: t, search: s, v: v, pattern: p}
-		if v.anyToolFrom(p, a.leastEffect(), a.tryTool) || a.tryCatalogEntries() {
+		if v.anyToolFrom(p, a.leastEffect(), a.tryTool) || a.tryCatalogEntries() || a.tryFileTools() {
 			return noExpansion
 		}
 		if a.conditionalTool != "" && !t.reportedConditions {
@@ -162,6 +163,37 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 		a.conditionalTool = name
 	}
 	return a.compare(policy.Request{Bind: name}, strictBinding.Decision, looseBinding.Decision)
+}
+
+// tryFileTools tries the tools for several files that stand for one under the pattern. A rule
+// holds for those only where it names that tool, so they can change while the tool itself does not.
+func (a *toolAttempt) tryFileTools() bool {
+	for whole, part := range toolengine.FileTools {
+		// A default, or a rule for a whole kind, names no tool.
+		if a.pattern.Tool == "" || !covers(a.pattern, part) {
+			continue
+		}
+		if !a.mayEvaluate(a.v, whole) {
+			a.conditionalTool = cmp.Or(a.conditionalTool, whole.String())
+			continue
+		}
+		request := manyFilesCall(whole, part).request(a.v.subject, exampleFolders)
+		strict, loose := a.v.sets[a.strict].Decide(request).Decision, a.v.sets[a.loose].Decide(request).Decision
+		if a.compare(request, strict, loose) {
+			return true
+		}
+		if !loose.Allowed() && !byPolicy(loose) {
+			// A user may allow the tool for several files, and say nothing of the other.
+			a.wanted |= withPreferences
+		}
+		// Another file, or other arguments, may get past what refuses the sample.
+		by, _ := toolengine.ParsePattern(loose.Rule())
+		isRefusedByName := by.Tool != "" && covers(by, part) && !a.v.views[a.loose].Permission(part.String()).Conditional
+		if loose.Effect <= a.floor && !isRefusedByName && a.v.views[a.loose].Bind(whole.String()).Effect > a.floor {
+			a.conditionalTool = cmp.Or(a.conditionalTool, whole.String())
+		}
+	}
+	return false
 }
 
 // tryCatalogEntries binds each entry under the pattern, which also stands for the servers yet to be added from it.

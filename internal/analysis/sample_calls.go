@@ -53,6 +53,19 @@ func (v *subjectView) fileCalls(access touch.Access, file string) []sampleCall {
 	return append(calls, shellCall("example "+shellWord(file)))
 }
 
+var exampleFolders = paths.Folders{Cwd: "/project", Root: "/project", Home: "/home/user"}
+
+// manyFilesCall returns a call of a tool for several files that stands for one call of another.
+func manyFilesCall(whole, part toolengine.Pattern) sampleCall {
+	switch part.Tool {
+	case "edit":
+		return sampleCall{whole, "patch", "*** Begin Patch\n*** Delete File: example\n*** End Patch"}
+	case "write":
+		return sampleCall{whole, "patch", "*** Begin Patch\n*** Add File: example\n+text\n*** End Patch"}
+	}
+	return sampleCall{whole, "include", "example"}
+}
+
 // urlCalls returns calls that name a URL.
 func (v *subjectView) urlCalls(url string) []sampleCall {
 	calls := []sampleCall{{builtInTool("fetch"), "url", url}, shellCall("curl " + shellWord(url))}

@@ -10,6 +10,8 @@ import (
 	"github.com/bylaw/bylaw/policy/review"
 )
 
+const deletingPatch = `tool builtin:apply_patch with {"patch":"*** Begin Patch\n*** Delete File: example\n*** End Patch"}`
+
 func TestChanges(t *testing.T) {
 	const base = "code: {enabled: true}\n"
 	for _, c := range [][3]string{
@@ -42,6 +44,18 @@ func TestChanges(t *testing.T) {
 		{base + "tools: {deny: mcp:a/x}, scope: {tenant: [a, b]}", base + "tools: {deny: mcp:a/x}, scope: {tenant: [b, c]}", "wider tool mcp:a/x (tenant a); narrower tool mcp:a/x (tenant c)"},
 		{base + "tools: {deny: mcp:a/x}, scope: {agent: a}", base + "tools: {deny: mcp:a/x}, scope: {agent: a}, inherit: false", "wider tool mcp:a/x (via a)"},
 		{base + "tools: {deny: mcp:a/x}", base + "tools: {deny: mcp:a/x}, mode: monitor", "wider tool mcp:a/x"},
+
+		// A rule holds for a patch only where it names the tool that the patch stands for.
+		{"tools: {deny: builtin:edit}", "tools: {deny: builtin:*, allow: [builtin:apply_patch, builtin:patch]}", "wider " + deletingPatch + "; narrower tool builtin:example"},
+		{"tools: {default: deny, allow: builtin:apply_patch}", "tools: {default: deny, allow: builtin:apply_patch, deny: builtin:e*}", "narrower " + deletingPatch},
+		{"tools: {default: deny, allow: builtin:apply_patch, deny: builtin:edit}", "tools: {default: deny, allow: builtin:apply_patch, deny: builtin:e*}", ""},
+		{"tools: {default: deny, deny: builtin:edit}", "tools: {default: deny}", ""},
+		{"tools: {default: deny, allow: builtin:apply_patch}\ntools: {deny: builtin:e*}", "tools: {default: deny, allow: builtin:apply_patch}\ntools: {deny: builtin:e*, allow: builtin:edit}", "wider " + deletingPatch},
+		{"tools: {default: ask, allow: builtin:read_many_files, ask: builtin:read}", "tools: {default: ask, allow: builtin:read_many_files}", `wider tool builtin:read_many_files with {"include":"example"}`},
+		{
+			"tools: {default: deny, allow: builtin:apply_patch, deny: builtin:write}, files: {write: {default: deny, allow: src}}",
+			"tools: {default: deny, allow: builtin:apply_patch}, files: {write: {default: deny, allow: src}}", "review tool builtin:apply_patch",
+		},
 
 		// What only a larger subject shows.
 		{
@@ -78,6 +92,8 @@ func TestChanges(t *testing.T) {
 		{"egress: {allowed_hosts: a.test}", "egress: {allowed_hosts: []}", "wider host unlisted.example"},
 		{"egress: {allowed_hosts: a.test, denied_hosts: 8.8.8.0/24}", "egress: {allowed_hosts: a.test}", "wider host a.test at 8.8.8.1"},
 		{base + "kind: deployment, banned_urls: a.test/x", base + "kind: deployment, banned_urls: a.test/x/y", "wider url https://a.test/x"},
+		{base + "kind: deployment, network: {denied_cidrs: [10.0.0.0/8, 172.16.0.0/12]}", base + "kind: deployment, network: {denied_cidrs: 172.16.0.0/12}", `wider tool builtin:fetch with {"url":"https://10.0.0.1/"}`},
+		{base + "kind: deployment, network: {cycle: {denied_cidrs: 169.254.0.0/16}}", base, `wider tool builtin:fetch with {"url":"https://224.0.0.1/"} (run cycle)`},
 		{base, base + "kind: deployment, network: {cycle: {mode: open}, allow: {host: 'localhost:1'}}", "wider host localhost:1; wider host 10.0.0.1 (run cycle)"},
 		{
 			"kind: agent, name: a, capabilities: {id: c, network: {mode: allowlist}}", "kind: agent, name: a, capabilities: {id: c, network: {mode: any}}",

@@ -82,6 +82,8 @@ func (u topic) write(d dice) (yaml string) {
 	return yaml + "---\n{kind: deployment, " + d.pick("tenants", "", "", "", "", "tenants: s, ", "tenants: [s, t], ", "tenants: [t, v], ") + u.deployment(d, "deployment") + "}\n"
 }
 
+const fileTools = "builtin builtin:e* builtin:edit builtin:write builtin:apply_patch"
+
 func toolSection(names string) func(dice, string) string {
 	return func(d dice, name string) string {
 		fallback := d.pick(name+"default", "default: allow, ", "default: allow, ", "default: ask, ", "default: deny, ")
@@ -168,6 +170,13 @@ var topics = map[string]topic{
 			return "bindings: [skill:s, capability:c, builtin:delegate_to_agent], capabilities: {id: c, tools: [" + tool("x") + tool("y") + "]}"
 		},
 		questions: asking("capability:c/x capability:c/y capability:c/z builtin:delegate_to_agent builtin:store_get builtin:z skill:s", call),
+	},
+	"patches": {
+		policy: toolSection(fileTools), preferences: toolSection(fileTools), deployment: noPart,
+		questions: slices.Concat(
+			asking("builtin:edit builtin:write builtin:else builtin:z", call),
+			callWith("builtin:apply_patch", `{"patch":"*** Begin Patch\n*** Delete File: a\n*** End Patch"}`, `{"patch":"*** Begin Patch\n*** Add File: a\n+b\n*** End Patch"}`),
+		),
 	},
 	"addresses": {
 		policy: hostSection,
