@@ -30,7 +30,7 @@ var claudeReadOnly = []string{
 
 var (
 	// claudeNames has the spellings that count there, where letter case does not count here.
-	claudeNames   = []string{"Agent", "Bash", "Edit", "NotebookEdit", "PowerShell", "Read", "Skill", "WebFetch", "WebSearch", "Write"}
+	claudeNames   = []string{"Agent", "Bash", "Edit", "Monitor", "NotebookEdit", "PowerShell", "Read", "Skill", "WebFetch", "WebSearch", "Write"}
 	claudeReaders = []string{readTool, grepTool, globTool}
 	claudeEditors = []string{editTool, writeTool}
 	// claudeHarmless is the other tools that need no permission.
@@ -195,7 +195,9 @@ func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool
 	case tool == "Skill":
 		s.addSkill(written, effect, specifier)
 	case tool == "Monitor":
-		s.note(written, "left out, since a policy takes that tool for Bash; keep it in the settings")
+		s.addMonitor(written, effect, specifier)
+	case effect == verdict.Allow && (tool == "MultiEdit" || strings.EqualFold(tool, "Fetch")):
+		s.note(written, "left out, since Claude Code has no tool of that name")
 	case tool == "NotebookEdit" && (specifier == "" || specifier == "*"):
 		s.add(written, effect, exactly(tools.Rule{When: "has(args.notebook_path) && !has(args.file_path)"}), editTool)
 	case specifier == "" || specifier == "*":
@@ -219,6 +221,19 @@ func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool
 	default:
 		s.add(written, effect, inexpressible("its pattern is of no known form"), name)
 	}
+}
+
+// addMonitor is for a tool that a policy takes for Bash. Claude Code gives each of its calls a
+// timeout_ms, which no call of Bash has.
+func (s *claudeSettings) addMonitor(written string, effect verdict.Effect, specifier string) {
+	if effect == verdict.Allow {
+		s.note(written, "left out, since a policy takes that tool for Bash")
+		return
+	}
+	if specifier != "" && specifier != "*" {
+		s.note(written, "holds for every call of Monitor, whatever its command")
+	}
+	s.add(written, effect, exactly(tools.Rule{When: "has(args.timeout_ms)"}), bashTool)
 }
 
 // limitEveryFile makes a bare Read or Edit hold for the commands too, as one with a path does.
@@ -248,7 +263,10 @@ func claudeTools(name string, effect verdict.Effect) []string {
 }
 
 // claudeRenamed has the tools that go by another name in a policy.
-var claudeRenamed = map[string]string{"WebFetch": fetchTool, "Task": "builtin:agent", "MultiEdit": editTool, "NotebookEdit": editTool}
+var claudeRenamed = map[string]string{
+	"WebFetch": fetchTool, "Task": "builtin:agent", "MultiEdit": editTool, "NotebookEdit": editTool,
+	"KillShell": "builtin:taskstop", "BashOutputTool": "builtin:taskoutput", "AgentOutputTool": "builtin:taskoutput",
+}
 
 var claudeParameter = text.Regexp(`^(\w+)\s*:\s*(.*)$`)
 
@@ -288,6 +306,9 @@ func (s *claudeSettings) addToolPattern(written string, effect verdict.Effect, p
 			if covers(pattern, own) {
 				s.add(written, effect, c, claudeRenamed[own])
 			}
+		}
+		if covers(pattern, "Monitor") {
+			s.addMonitor(written, effect, specifier)
 		}
 	default:
 		s.add(written, effect, inexpressible("a name takes a star only at its end"), everyTool)

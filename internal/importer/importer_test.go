@@ -111,21 +111,29 @@ func TestClaudeCode(t *testing.T) {
 	require.Contains(t, i.notes(), "allow Bash(aws s3 ls): left out, since an ask or a deny covers it")
 }
 
+// monitorCall is a call of Claude Code's Monitor, as the hook passes it on.
+const monitorCall = `bash {"description":"Build","timeout_ms":300000,"command":"make"}`
+
 func TestClaudeCodeRuleByRule(t *testing.T) {
 	for name, c := range map[string]struct {
 		permissions object
 		calls       map[string][]string
 	}{
-		"a whole tool":    {object{"allow": []string{"Bash", "Edit"}, "deny": []string{"Bash(env:*)", "Bash(xargs *)", "Bash(* --yes)", "Bash(a*b)"}}, map[string][]string{"allow": {"$ make > x", "edit a"}, "ask": {"write a"}, "deny": {"$ env make", "$ xargs ls", "$ apt install --yes", "$ a x b"}}},
-		"quoted text":     {object{"allow": []string{"Bash"}, "deny": []string{"Bash(psql * DROP TABLE *)", "Bash(curl * | sh)"}}, map[string][]string{"allow": {"$ psql -l", "$ curl x"}, "deny": {`$ psql -c "x; DROP TABLE a"`, "$ curl x | sh"}}},
-		"every tool":      {object{"allow": []string{"Bash(ls)", "*"}, "deny": []string{"*"}}, map[string][]string{"deny": {"$ ls", "read a", "mcp:a/b"}}},
-		"ignored allows":  {object{"allow": []string{"*", "mcp__*", "bash", "B*", "mcp__a__b(x)", "Bash(", "WebFetch(go.dev)"}}, map[string][]string{"ask": {"$ make", "mcp:a/b", "fetch https://go.dev"}}},
-		"widened asks":    {object{"allow": []string{"mcp__a"}, "ask": []string{"mcp__a__*_x"}, "deny": []string{"mcp__b"}}, map[string][]string{"ask": {"mcp:a/y_x"}, "deny": {"mcp:b/y_x"}}},
-		"a starred host":  {object{"allow": []string{"WebFetch"}, "deny": []string{"WebFetch(domain:evil.*)"}}, map[string][]string{"allow": {"fetch https://go.dev"}, "deny": {"fetch https://EVIL.org/"}}},
-		"Read and a path": {object{"deny": []string{"Read", "Read(key)", "Read(!key)", "Read({a,b})"}}, map[string][]string{"deny": {"read a", "$ cat a", "$ cat key", "$ cat '{a,b}'"}}},
-		"dontAsk":         {object{"defaultMode": "dontAsk", "allow": []string{"Bash(make:*)"}, "ask": []string{"Bash(make x)"}}, map[string][]string{"allow": {"$ make"}, "deny": {"$ make x", "$ go", "$ env make", "read /etc/a"}}},
-		"acceptEdits":     {object{"defaultMode": "acceptEdits", "additionalDirectories": []string{"/srv/", "../x"}}, map[string][]string{"allow": {"write a", "edit /srv/a", `grep {"pattern":"x"}`}, "ask": {"write /etc/a", "write .git/config", "write .zshrc"}}},
-		"text stays text": {object{"allow": []string{"Bash(a\ndefault: allow)", "Bash(echo 'a: #b')", "Bash(no)"}, "deny": []string{"Bash(x\u2028\x1b)"}}, map[string][]string{"allow": {"$ no"}, "ask": {"$ make"}}},
+		"a whole tool":          {object{"allow": []string{"Bash", "Edit"}, "deny": []string{"Bash(env:*)", "Bash(xargs *)", "Bash(* --yes)", "Bash(a*b)"}}, map[string][]string{"allow": {"$ make > x", "edit a"}, "ask": {"write a"}, "deny": {"$ env make", "$ xargs ls", "$ apt install --yes", "$ a x b"}}},
+		"quoted text":           {object{"allow": []string{"Bash"}, "deny": []string{"Bash(psql * DROP TABLE *)", "Bash(curl * | sh)"}}, map[string][]string{"allow": {"$ psql -l", "$ curl x"}, "deny": {`$ psql -c "x; DROP TABLE a"`, "$ curl x | sh"}}},
+		"every tool":            {object{"allow": []string{"Bash(ls)", "*"}, "deny": []string{"*"}}, map[string][]string{"deny": {"$ ls", "read a", "mcp:a/b"}}},
+		"ignored allows":        {object{"allow": []string{"*", "mcp__*", "bash", "B*", "mcp__a__b(x)", "Bash(", "WebFetch(go.dev)"}}, map[string][]string{"ask": {"$ make", "mcp:a/b", "fetch https://go.dev"}}},
+		"widened asks":          {object{"allow": []string{"mcp__a"}, "ask": []string{"mcp__a__*_x"}, "deny": []string{"mcp__b"}}, map[string][]string{"ask": {"mcp:a/y_x"}, "deny": {"mcp:b/y_x"}}},
+		"a starred host":        {object{"allow": []string{"WebFetch"}, "deny": []string{"WebFetch(domain:evil.*)"}}, map[string][]string{"allow": {"fetch https://go.dev"}, "deny": {"fetch https://EVIL.org/"}}},
+		"Read and a path":       {object{"deny": []string{"Read", "Read(key)", "Read(!key)", "Read({a,b})"}}, map[string][]string{"deny": {"read a", "$ cat a", "$ cat key", "$ cat '{a,b}'"}}},
+		"Monitor":               {object{"allow": []string{"Bash"}, "deny": []string{"Monitor"}}, map[string][]string{"allow": {"$ make"}, "deny": {monitorCall}}},
+		"Monitor and a pattern": {object{"allow": []string{"Bash(make:*)"}, "ask": []string{"Monitor(make *)"}}, map[string][]string{"allow": {"$ make"}, "ask": {monitorCall}}},
+		"Monitor by a star":     {object{"allow": []string{"Bash"}, "deny": []string{"Mon*"}}, map[string][]string{"allow": {"$ make"}, "deny": {monitorCall}}},
+		"former names":          {object{"deny": []string{"KillShell", "BashOutputTool"}}, map[string][]string{"deny": {"taskstop", "taskoutput"}}},
+		"names of no tool":      {object{"allow": []string{"Fetch", "MultiEdit", "Monitor"}}, map[string][]string{"ask": {"fetch https://go.dev", "edit a", "$ make"}}},
+		"dontAsk":               {object{"defaultMode": "dontAsk", "allow": []string{"Bash(make:*)"}, "ask": []string{"Bash(make x)"}}, map[string][]string{"allow": {"$ make"}, "deny": {"$ make x", "$ go", "$ env make", "read /etc/a"}}},
+		"acceptEdits":           {object{"defaultMode": "acceptEdits", "additionalDirectories": []string{"/srv/", "../x"}}, map[string][]string{"allow": {"write a", "edit /srv/a", `grep {"pattern":"x"}`}, "ask": {"write /etc/a", "write .git/config", "write .zshrc"}}},
+		"text stays text":       {object{"allow": []string{"Bash(a\ndefault: allow)", "Bash(echo 'a: #b')", "Bash(no)"}, "deny": []string{"Bash(x\u2028\x1b)"}}, map[string][]string{"allow": {"$ no"}, "ask": {"$ make"}}},
 	} {
 		t.Run(name, func(t *testing.T) { load(t, settings(c.permissions)).expect(t, c.calls) })
 	}
@@ -179,6 +187,8 @@ func TestOpencode(t *testing.T) {
 		"ask":  {"$ git push", "$ rm a", "read api/.env", "read .env.local", "read /etc/a", "fetch https://go.dev.test/", "mcp:jira/x"},
 		"deny": {"$ make", "$ git reset", "$ sudo rm a", "$ npm run test", "$ env git log", "edit a.md", "read secrets/a/b", "apply_patch"},
 	})
+	load(t, file("opencode.json", `{"permission": {"*_delete": "deny", "dep?oy": "deny"}}`)).
+		expect(t, map[string][]string{"allow": {"$ ls", "db_list {}"}, "deny": {"deploy {}", "db_delete {}", "mcp:db/delete"}})
 	load(t, file("opencode.json", `{"permission": "ask"}`)).expect(t, map[string][]string{"ask": {"$ ls", "read a", "mcp:a/b"}})
 	load(t, file("opencode.json", `{"tools": {"write": false}, "permission": {"write": "allow"}, "agent": {"build": {"permission": {"bash": "ask"}}}}`)).
 		expect(t, map[string][]string{"allow": {"read a"}, "ask": {"$ ls"}, "deny": {"write a"}})

@@ -189,6 +189,11 @@ func (r opencodeRules) addOthers(written, permission, pattern string, effect ver
 	fixed := strings.TrimSuffix(permission, "*")
 	if strings.ContainsAny(fixed, "*?") || fixed == "" {
 		r.add(written, effect, inexpressible("a name takes a star only at its end"), "mcp")
+		if effect != verdict.Allow && c.always {
+			// The user's own tools count as built in.
+			named := tools.Rule{When: "tool.name.matches(" + celString("(?i)"+fits.String()) + ")"}
+			r.add(written, effect, condition{wide: []tools.Rule{named}}, "builtin")
+		}
 		return
 	}
 	r.add(written, effect, c, "builtin:"+permission)
