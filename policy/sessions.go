@@ -45,11 +45,11 @@ func (v View) withoutSessionRules() View {
 }
 
 func (s *Set) withoutSessionRules() *Set {
-	if s == nil || s.sessions == nil {
+	if s == nil || s.sessions == nil && !s.hasUploads {
 		return s
 	}
 	without := *s
-	without.sessions = nil
+	without.sessions, without.ignoresSessionRules = nil, true
 	return &without
 }
 

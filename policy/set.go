@@ -40,6 +40,8 @@ type Set struct {
 	enforcing, operatorEnforces bool
 	// ignoresSuspensions is set in the copy that review judges the rules by.
 	ignoresSuspensions bool
+	// ignoresSessionRules has the sets of tenants answer without theirs too.
+	ignoresSessionRules bool
 	// tenants is nil unless the deployment lists them.
 	tenants       map[string]struct{}
 	unknownTenant *decision.Reason

@@ -43,6 +43,9 @@ func (v *view) resolve(s *Set, subject *Subject) {
 	v.set = v.source
 	if v.set.hasUploads {
 		v.set = v.set.answering(subject.Tenant)
+		if v.source.ignoresSessionRules {
+			v.set = v.set.withoutSessionRules()
+		}
 	}
 	v.set.selectFor(subject, &v.selection)
 }
