@@ -86,8 +86,9 @@ type tenantState struct {
 	// problems denies the whole tenant, and userProblems one user each.
 	problems     verdict.Problems
 	userProblems map[string]verdict.Problems
-	// compileProblems is the part of problems that compiling found.
-	compileProblems verdict.Problems
+	// unreadCount is how many of the first problems are of stored sources that no longer load.
+	// Compiling found the rest.
+	unreadCount int
 
 	// until is nil except in a set from [Set.answeringUntil].
 	until context.Context
@@ -142,7 +143,7 @@ func (t *tenantState) refusal(subject *Subject) *decision.Reason {
 // with others is left out, so that it does not hold up each user's overrides.
 func (t *tenantState) problemsOf(added []opened) (problems verdict.Problems) {
 	if slices.ContainsFunc(added, func(o opened) bool { return !o.isOverride() }) {
-		problems = t.compileProblems
+		problems = t.problems[t.unreadCount:]
 	}
 	for _, o := range added {
 		if !o.isOverride() {

@@ -117,7 +117,7 @@ func (s *Set) withOverridesOf(u *upload) *Set {
 // common documents. The upload may be nil. Its documents that are open already are passed beside it.
 func compileTenant(operator *operatorDocuments, tenant string, u *upload, open []opened) *Set {
 	sorted := operator.byTenant()
-	state := &tenantState{name: tenant, operator: operator, upload: u, compileProblems: sorted.problems}
+	state := &tenantState{name: tenant, operator: operator, upload: u}
 	c := tenantCompiler{state: state, open: map[*Entry]opened{}}
 	for _, o := range open {
 		c.open[o.Entry] = o
@@ -126,9 +126,10 @@ func compileTenant(operator *operatorDocuments, tenant string, u *upload, open [
 	for _, source := range documents.unread {
 		c.deny(source.user(), source.problems)
 	}
+	state.unreadCount = len(state.problems)
+	c.deny("", sorted.problems)
 	limits, overrides := c.choose(sorted.scopedTo(tenant), documents)
 	set := c.compile(c.start(sorted.common), limits, overrides)
-	c.deny("", state.compileProblems)
 	set.tenant = state
 	// A subject outside all policies is refused wherever the operator has any in force.
 	set.enforcing = set.enforcing || operator.set.enforcing
@@ -231,7 +232,7 @@ func (c *tenantCompiler) start(common *Set) *Set {
 	if problems == nil {
 		s.tools, s.routing, s.gate = tools, routing, gate
 	}
-	c.state.compileProblems = slices.Concat(c.state.compileProblems, problems)
+	c.deny("", problems)
 	return s
 }
 
@@ -243,7 +244,7 @@ func (c *tenantCompiler) compile(start *Set, limits, overrides []opened) *Set {
 	}
 	withLimits := start.edit(limits, nil, false)
 	if withLimits.problems != nil {
-		c.state.compileProblems = slices.Concat(c.state.compileProblems, withLimits.problems)
+		c.deny("", withLimits.problems)
 		return start
 	}
 	overrides = slices.DeleteFunc(overrides, func(o opened) bool {
@@ -255,7 +256,7 @@ func (c *tenantCompiler) compile(start *Set, limits, overrides []opened) *Set {
 	})
 	all = withLimits.set.edit(overrides, nil, false)
 	if all.problems != nil {
-		c.state.compileProblems = slices.Concat(c.state.compileProblems, all.problems)
+		c.deny("", all.problems)
 		return start
 	}
 	return all.set

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// SetReviewTime replaces maxReviewTime.
+// SetReviewTime replaces MaxReviewTime.
 func (r *Registry) SetReviewTime(limit time.Duration) { r.reviewTime = limit }
 
 // HoldAnalysis takes the turns that the analysis of a tenant's large upload does.

@@ -13,10 +13,11 @@ const (
 	MaxLogPage = 1000
 )
 
+// MaxReviewTime is how long a review may take, with its wait for a turn.
+const MaxReviewTime = 30 * time.Second
+
 const (
 	maxFiles              = 1000
 	maxOverridesPerUser   = 200
 	maxOverridesPerTenant = 20_000
-	// maxReviewTime is how long a review may take, with its wait for a turn.
-	maxReviewTime = 30 * time.Second
 )

@@ -67,7 +67,7 @@ func Open(ctx context.Context, live *policy.Live, store Store, options Options) 
 		options.OnError = func(err error) { slog.Error("the tenants' last good policies stay in force", "error", err) }
 	}
 	r := &Registry{
-		live: live, store: store, options: options, reviewTime: maxReviewTime,
+		live: live, store: store, options: options, reviewTime: MaxReviewTime,
 		reading: newTurn(1), stopped: make(chan struct{}),
 		held: map[string]*heldTenant{}, applying: map[*application]bool{}, mustReload: true,
 	}

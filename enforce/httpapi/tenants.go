@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/bylaw/bylaw/enforce/token"
 	"github.com/bylaw/bylaw/tenant"
@@ -17,8 +16,8 @@ import (
 // maxBundleBody leaves room for the escapes that JSON adds to a bundle's files.
 const maxBundleBody = 4 * tenant.MaxBundleSize
 
-// tenantTime has room for a slow upload, the 30 seconds that a review may take, and the store.
-const tenantTime = requestTime + 30*time.Second + storeTime
+// tenantTime has room for a slow upload, a review, and the store.
+const tenantTime = requestTime + tenant.MaxReviewTime + storeTime
 
 // tenantEndpoint acts on the tenant that the path names, which the holder covers.
 type tenantEndpoint func(w http.ResponseWriter, r *http.Request, holder *token.Holder, name string) error
