@@ -30,7 +30,7 @@ var claudeReadOnly = []string{
 
 var (
 	// claudeNames has the spellings that count there, where letter case does not count here.
-	claudeNames   = []string{"Agent", "Bash", "Edit", "Monitor", "NotebookEdit", "PowerShell", "Read", "Skill", "WebFetch", "WebSearch", "Write"}
+	claudeNames   = []string{"Agent", "Bash", "Edit", "NotebookEdit", "PowerShell", "Read", "Skill", "WebFetch", "WebSearch", "Write"}
 	claudeReaders = []string{readTool, grepTool, globTool}
 	claudeEditors = []string{editTool, writeTool}
 	// claudeHarmless is the other tools that need no permission.
@@ -194,8 +194,9 @@ func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool
 		s.addToolPattern(written, effect, tool, specifier)
 	case tool == "Skill":
 		s.addSkill(written, effect, specifier)
-	case tool == "Monitor":
-		s.addMonitor(written, effect, specifier)
+	case effect == verdict.Allow && tool == "Monitor":
+		// Its own name is an alias, by which only an ask or a deny holds.
+		s.note(written, "left out, since a policy takes that tool for Bash")
 	case effect == verdict.Allow && (tool == "MultiEdit" || strings.EqualFold(tool, "Fetch")):
 		s.note(written, "left out, since Claude Code has no tool of that name")
 	case tool == "NotebookEdit" && (specifier == "" || specifier == "*"):
@@ -221,19 +222,6 @@ func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool
 	default:
 		s.add(written, effect, inexpressible("its pattern is of no known form"), name)
 	}
-}
-
-// addMonitor is for a tool that a policy takes for Bash. Claude Code gives each of its calls a
-// timeout_ms, which no call of Bash has.
-func (s *claudeSettings) addMonitor(written string, effect verdict.Effect, specifier string) {
-	if effect == verdict.Allow {
-		s.note(written, "left out, since a policy takes that tool for Bash")
-		return
-	}
-	if specifier != "" && specifier != "*" {
-		s.note(written, "holds for every call of Monitor, whatever its command")
-	}
-	s.add(written, effect, exactly(tools.Rule{When: "has(args.timeout_ms)"}), bashTool)
 }
 
 // limitEveryFile makes a bare Read or Edit hold for the commands too, as one with a path does.
@@ -306,9 +294,6 @@ func (s *claudeSettings) addToolPattern(written string, effect verdict.Effect, p
 			if covers(pattern, own) {
 				s.add(written, effect, c, claudeRenamed[own])
 			}
-		}
-		if covers(pattern, "Monitor") {
-			s.addMonitor(written, effect, specifier)
 		}
 	default:
 		s.add(written, effect, inexpressible("a name takes a star only at its end"), everyTool)

@@ -45,7 +45,7 @@ func settings(permissions object) importer.File {
 	return importer.File{Name: "settings.json", Data: data}
 }
 
-// decide takes "$ LINE", "TOOL PATH", "TOOL URL", "TOOL {JSON}" or "TOOL".
+// decide takes "$ LINE", "monitor LINE", "TOOL PATH", "TOOL URL", "TOOL {JSON}" or "TOOL".
 func (i imported) decide(written string) string { return i.decision(written).Effect.String() }
 
 func (i imported) decision(written string) verdict.Decision {
@@ -54,6 +54,8 @@ func (i imported) decision(written string) verdict.Decision {
 	switch {
 	case name == "$":
 		call.Name, call.Args = "bash", object{"command": argument}
+	case name == "monitor":
+		call.Name, call.Aliases, call.Args = "bash", []string{"builtin:monitor"}, object{"command": argument}
 	case strings.HasPrefix(argument, "{"):
 		call.JSON = []byte(argument)
 	case strings.Contains(argument, "://"):
@@ -111,9 +113,6 @@ func TestClaudeCode(t *testing.T) {
 	require.Contains(t, i.notes(), "allow Bash(aws s3 ls): left out, since an ask or a deny covers it")
 }
 
-// monitorCall is a call of Claude Code's Monitor, as the hook passes it on.
-const monitorCall = `bash {"description":"Build","timeout_ms":300000,"command":"make"}`
-
 func TestClaudeCodeRuleByRule(t *testing.T) {
 	for name, c := range map[string]struct {
 		permissions object
@@ -126,9 +125,9 @@ func TestClaudeCodeRuleByRule(t *testing.T) {
 		"widened asks":          {object{"allow": []string{"mcp__a"}, "ask": []string{"mcp__a__*_x"}, "deny": []string{"mcp__b"}}, map[string][]string{"ask": {"mcp:a/y_x"}, "deny": {"mcp:b/y_x"}}},
 		"a starred host":        {object{"allow": []string{"WebFetch"}, "deny": []string{"WebFetch(domain:evil.*)"}}, map[string][]string{"allow": {"fetch https://go.dev"}, "deny": {"fetch https://EVIL.org/"}}},
 		"Read and a path":       {object{"deny": []string{"Read", "Read(key)", "Read(!key)", "Read({a,b})"}}, map[string][]string{"deny": {"read a", "$ cat a", "$ cat key", "$ cat '{a,b}'"}}},
-		"Monitor":               {object{"allow": []string{"Bash"}, "deny": []string{"Monitor"}}, map[string][]string{"allow": {"$ make"}, "deny": {monitorCall}}},
-		"Monitor and a pattern": {object{"allow": []string{"Bash(make:*)"}, "ask": []string{"Monitor(make *)"}}, map[string][]string{"allow": {"$ make"}, "ask": {monitorCall}}},
-		"Monitor by a star":     {object{"allow": []string{"Bash"}, "deny": []string{"Mon*"}}, map[string][]string{"allow": {"$ make"}, "deny": {monitorCall}}},
+		"Monitor":               {object{"allow": []string{"Bash"}, "deny": []string{"Monitor"}}, map[string][]string{"allow": {"$ make"}, "deny": {"monitor make"}}},
+		"Monitor and a pattern": {object{"allow": []string{"Bash(make:*)"}, "ask": []string{"Monitor(make *)"}}, map[string][]string{"allow": {"$ make"}, "ask": {"monitor make"}}},
+		"Monitor by a star":     {object{"allow": []string{"Bash"}, "deny": []string{"Mon*"}}, map[string][]string{"allow": {"$ make"}, "deny": {"monitor make"}}},
 		"former names":          {object{"deny": []string{"KillShell", "BashOutputTool"}}, map[string][]string{"deny": {"taskstop", "taskoutput"}}},
 		"names of no tool":      {object{"allow": []string{"Fetch", "MultiEdit", "Monitor"}}, map[string][]string{"ask": {"fetch https://go.dev", "edit a", "$ make"}}},
 		"dontAsk":               {object{"defaultMode": "dontAsk", "allow": []string{"Bash(make:*)"}, "ask": []string{"Bash(make x)"}}, map[string][]string{"allow": {"$ make"}, "deny": {"$ make x", "$ go", "$ env make", "read /etc/a"}}},
