@@ -67,7 +67,7 @@ func (p preimage) hex() string { return hex.EncodeToString([]byte(p.sum())) }
 // are made.
 type boundCall struct {
 	Call
-	// content is the tool, the arguments, the context, the folders and the session.
+	// content is the tool, the arguments, the context, the folders, the session and the aliases.
 	content preimage
 }
 
@@ -79,6 +79,11 @@ func (c Call) bind() (*boundCall, error) {
 	// A session that bylaw supplies comes and goes with the policies' session sections.
 	if session := c.Subject.Session; session != "" && !sessionengine.IsStanding(&c.Subject) {
 		content = content.add(session)
+	}
+	// Two tools may share a name, and differ only in their aliases.
+	if len(c.Aliases) > 0 {
+		aliases := slices.Compact(slices.Sorted(slices.Values(c.Aliases)))
+		content = content.add(append([]string{"aliases"}, aliases...)...)
 	}
 	return &boundCall{c, content}, nil
 }

@@ -47,7 +47,7 @@ type Request struct {
 	Cwd     string `json:"cwd,omitempty"`
 	Root    string `json:"root,omitempty"`
 	Home    string `json:"home,omitempty"`
-	// Digest binds the request to the subject, the tool and the five fields above.
+	// Digest binds the request to the subject, the tool with its aliases, and the five fields above.
 	Digest string `json:"digest"`
 	CallID string `json:"call_id,omitempty"`
 	// FollowLinks says that the call was decided by where its paths lead on the disk. It

@@ -13,6 +13,7 @@ import (
 // familiarNames has, by a tool's name in rules, another that people write for it in any agent.
 var familiarNames = map[string]string{
 	"bash":              "shell",
+	"powershell":        "shell",
 	"fetch":             "webfetch",
 	"google_web_search": "websearch",
 	"activate_skill":    "skill",

@@ -11,6 +11,7 @@ import (
 )
 
 func TestARuleMayUseAnotherNameOfTheTool(t *testing.T) {
+	const askForPush = "default: deny, allow: [builtin:bash], ask: [{tool: builtin:shell, command: git push}]"
 	const resource = `{"server": "wiki", "uri": "wiki://hr/pay"}`
 	fetch := call("WebFetch", `{"url": "https://go.dev/"}`)
 	for _, c := range []struct {
@@ -41,6 +42,13 @@ func TestARuleMayUseAnotherNameOfTheTool(t *testing.T) {
 		{Gemini, "deny: [mcp:mail]", call("read_mcp_resource", resource), "deny"},
 		{Gemini, "deny: [mcp]", call("read_mcp_resource", resource), "deny"},
 		{Gemini, "deny: [mcp:mail/send]", call("read_mcp_resource", resource), ""},
+
+		// A stricter default for the rest of the line hides no rule.
+		{Claude, askForPush, shell(Claude, "git push; ls"), "deny"},
+		{Claude, askForPush, shell(Claude, `git "$verb"`), "deny"},
+		{Claude, askForPush, shell(Claude, "ls"), "allow"},
+		{Gemini, "default: deny, allow: [builtin:read_many_files], ask: [{tool: builtin:read, when: args.limit > 9}]", call("read_many_files", `{"include": ["a"]}`), "deny"},
+		{Claude, "deny: [{tool: builtin:shell, command: rm}]", call("PowerShell", `{"command": "Remove-Item a"}`), "deny"},
 
 		// Another name never loosens an answer, and meets no default.
 		{Claude, "default: deny, allow: [builtin:webfetch]", fetch, "deny"},
@@ -87,6 +95,24 @@ func TestAGrantSparesTheAgentsPrompt(t *testing.T) {
 	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
 	require.NoError(t, err)
 	assert.Equal(t, "allow", f.decision(shell(Claude, "git commit -m b")))
+}
+
+func TestAGrantUnderAnotherNameGoesCommandByCommand(t *testing.T) {
+	f := newFixture(t, Claude, "tools: {ask: [{tool: builtin:shell, command: [git push, rm]}], approval: {grant: session}}")
+	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git push")))
+	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
+	require.NoError(t, err)
+	assert.Equal(t, "allow", f.decision(shell(Claude, "git push; ls")))
+	assert.Equal(t, "deny", f.decision(shell(Claude, "git push; rm a")))
+}
+
+func TestAnApprovalIsNotForAnotherToolOfTheSameName(t *testing.T) {
+	f := newFixture(t, Claude, "tools: {ask: [builtin:bash, builtin:monitor]}")
+	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "make")))
+	_, err := f.broker.Approve(t.Context(), id, approval.Person{Name: "ada"})
+	require.NoError(t, err)
+	assert.Equal(t, "deny", f.decision(call("Monitor", `{"command": "make"}`)))
+	assert.Equal(t, "allow", f.decision(shell(Claude, "make")))
 }
 
 func TestAPathRuleReadsEachAgentsArgument(t *testing.T) {

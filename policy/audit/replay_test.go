@@ -122,6 +122,16 @@ func TestReplayKnowsACallsAliases(t *testing.T) {
 	}
 }
 
+func TestReplayDoesNotGuessTheCommandOfAnAlias(t *testing.T) {
+	var out bytes.Buffer
+	log := audit.New(&out, audit.Options{})
+	r := policy.Request{Subject: policy.Subject{Session: "s"}, Tool: "builtin:bash", Aliases: []string{"builtin:shell"}, Args: []byte(`{"command": "ls"}`)}
+	policy.Decide(policy.Observe(load(t, "tools: {default: allow}"), log.Record), r)
+	require.NoError(t, log.Close())
+	draft := load(t, "session: {quotas: {name: pushes, tool: builtin:shell, command: git push, max: 0}}")
+	require.Contains(t, findings(replay(t, draft, audit.Filter{}, out.String())), "1 unjudged")
+}
+
 // callAt is the line of a call in a session, some seconds after noon.
 func callAt(seconds int, session, tool, ruling string) string {
 	at := noon.Add(time.Duration(seconds) * time.Second).Format(time.RFC3339)

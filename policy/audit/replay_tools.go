@@ -41,7 +41,7 @@ func (c *replayedCall) answerName(view policy.View, engines *sessionengine.Selec
 		return
 	}
 	switch needs := engines.Tools.Needs(&engines.Selection, tool); {
-	case needs.Conditions || engines.Tools.MayRefuseAs(&engines.Selection, aliases):
+	case needs.Conditions || engines.Tools.MayRefuseAs(&engines.Selection, tool, aliases):
 		c.mayBe(verdict.Deny, GapArguments)
 	case needs.Touches:
 		c.mayBe(verdict.Deny, GapTouches)

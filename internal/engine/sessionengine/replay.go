@@ -108,7 +108,7 @@ func (r *replayed) setAsideUnreadable(s *Selected, logged *Logged) {
 		if monitor {
 			continue
 		}
-		for number, needs := range s.Tools.Naming(policy.matcher, &s.Selection, logged.Call.Name) {
+		for number, needs := range s.Tools.Naming(policy.matcher, &s.Selection, logged.Call) {
 			u := &policy.uses[number]
 			if isEmpty || logged.Lacks.Links && needs.Links || logged.Lacks.Arguments && (needs.Arguments || u.readsArguments()) {
 				r.setAside(u, session)

@@ -1,36 +1,21 @@
 package toolengine
 
 import (
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/bylaw/bylaw/internal/engine"
+	"github.com/bylaw/bylaw/internal/engine/decision"
+	"github.com/bylaw/bylaw/internal/match/fold"
+	"github.com/bylaw/bylaw/policy/verdict"
 )
 
-// A call's aliases are restated as calls of those names, and weighed as filebyfile.go weighs
-// the files of a patch. That too only ever tightens.
+// A call is also decided under each of its aliases, and as the calls that filebyfile.go makes of
+// it. Under those other names only the asks and denies that name them count, so an answer can
+// only tighten.
 
 func (c *Call) hasAliases() bool { return c != nil && len(c.Aliases) > 0 }
-
-// restate returns the other calls that a call stands for: one for each alias, and one for each
-// of several files.
-func (x *Index) restate(q *query, selection *engine.Selection, call *Call) (calls []restatedCall) {
-	if x.mayTouch(call) && isAboutManyFiles(call) {
-		calls = x.fileCalls(q, selection, call)
-	}
-	if !call.hasAliases() {
-		return calls
-	}
-	for _, alias := range call.Aliases {
-		calls = append(calls, restatedCall{Call: call.named(alias)})
-	}
-	return calls
-}
-
-func (c *Call) named(alias string) Call {
-	other := *c
-	other.Name, other.Aliases = alias, nil
-	return other
-}
 
 // malformedAlias returns the first alias that names no tool, with its flaw.
 func (c *Call) malformedAlias() (string, flaw) {
@@ -42,33 +27,110 @@ func (c *Call) malformedAlias() (string, flaw) {
 	return "", wellFormed
 }
 
+// aliases yields a query for each well-formed alias of a call. They share the call's evaluator,
+// so the arguments are read once and by the tool's own description. They are not released.
+func (x *Index) aliases(q *query, selection *engine.Selection, call *Call) iter.Seq[*query] {
+	return func(yield func(*query) bool) {
+		if !call.hasAliases() {
+			return
+		}
+		e := x.evaluatorFor(q, selection, call)
+		e.ownKind = kinds[q.kind].word
+		for _, written := range call.Aliases {
+			e.alias = newQuery(written)
+			e.alias.evaluator = e
+			if !e.alias.wellFormed() {
+				continue
+			}
+			e.setTool(&e.alias.name)
+			if !yield(&e.alias) {
+				break
+			}
+		}
+		e.ownKind = ""
+		e.setTool(&q.name)
+	}
+}
+
+// counts reports whether a rule has a say under the name that is being decided. Under another
+// than the call's own, a default or a rule for the call's whole kind has had its say already.
+func (e *evaluator) counts(reason *decision.Reason) bool {
+	if e.ownKind == "" {
+		return true
+	}
+	named := strings.TrimRight(reason.Entry(), ":/*")
+	return named != "" && !fold.Equal(named, e.ownKind)
+}
+
+// ifRefusal returns a reason that counts and is no allow, and otherwise nil.
+func (e *evaluator) ifRefusal(reason *decision.Reason) *decision.Reason {
+	if reason == nil || reason.Effect() == verdict.Allow || !e.counts(reason) {
+		return nil
+	}
+	return reason
+}
+
+// refuseAs returns the strictest ask or deny that some policies of a bank have for another name
+// of a call, or nil. Each is asked by itself, so that one's default does not hide another's rule.
+func (x *Index) refuseAs(bank int, mask uint64, other *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
+	for policy := range engine.Bits(mask) {
+		own, _ := x.askPolicies(bank, 1<<policy, other, selection, call)
+		strictest = strictest.Or(other.evaluator.ifRefusal(own))
+	}
+	return strictest
+}
+
+// checkAs is [Index.refuseAs] for the enforced policies and the preferences.
+func (x *Index) checkAs(other *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
+	for _, layer := range selection.Layers() {
+		strictest = strictest.Or(x.refuseAs(layer.Bank, layer.Enforced, other, selection, call))
+	}
+	return strictest.Or(other.evaluator.ifRefusal(x.preference(other, selection, call)))
+}
+
+// checkAliases is [Index.checkAs] for all of a call's aliases.
+func (x *Index) checkAliases(q *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
+	for alias := range x.aliases(q, selection, call) {
+		strictest = strictest.Or(x.checkAs(alias, selection, call))
+	}
+	return unlessSkill(q, strictest)
+}
+
+// refuseAliases is [Index.refuseAs] for all of a call's aliases.
+func (x *Index) refuseAliases(bank int, mask uint64, q *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
+	for alias := range x.aliases(q, selection, call) {
+		strictest = strictest.Or(x.refuseAs(bank, mask, alias, selection, call))
+	}
+	return unlessSkill(q, strictest)
+}
+
+// MayRefuseAs reports whether a rule could ask about or deny a tool's call under some other names.
+func (x *Index) MayRefuseAs(selection *engine.Selection, tool string, others []string) bool {
+	q := newQuery(tool)
+	defer q.release()
+	hasConditions := func(other string) bool { return x.Needs(selection, other).Conditions }
+	return slices.ContainsFunc(others, hasConditions) || q.wellFormed() && x.checkAliases(&q, selection, &Call{Name: tool, Aliases: others}) != nil
+}
+
 // matchAliases adds to a call's matches the rules that do not name its tool, and match it
 // under an alias. What must match as an allow would is left to the tool's own name.
 func (r *Reading) matchAliases(m *Matcher, selection *engine.Selection, call *Call, found []Match) []Match {
-	namesOwnTool := r.namesOwnTool(m, selection)
-	for _, alias := range call.Aliases {
-		other := call.named(alias)
-		reading := Reading{r.index, newQuery(alias)}
-		reading.query.wellFormed()
-		for _, match := range reading.matchOwn(m, selection, &other, nil) {
+	for alias := range r.index.aliases(&r.query, selection, call) {
+		reading := Reading{r.index, *alias}
+		for _, match := range reading.matchOwn(m, selection, call, make([]Match, 0, 8)) {
 			at, isKnown := findMatch(found, match.Rule)
-			if !isKnown && !namesOwnTool(match.Rule) && m.rules[match.Rule].mode == Suspected {
+			if !isKnown && m.rules[match.Rule].mode == Suspected && !r.isNamedBy(m, selection, match.Rule) {
 				found = slices.Insert(found, at, match)
 			}
 		}
-		reading.Release()
 	}
 	return found
 }
 
-// namesOwnTool returns a test of whether a matcher's rule names the tool that is being read.
-func (r *Reading) namesOwnTool(m *Matcher, selection *engine.Selection) func(rule int) bool {
-	named := make([]uint64, len(m.tables))
-	for bank, t := range m.tables {
-		d := r.index.document(t, 0, &r.query, selection.Tenant)
-		named[bank] = d.named()
-	}
-	return func(rule int) bool { return hasBit(named[rule/engine.BankSize], rule%engine.BankSize) }
+// isNamedBy reports whether a matcher's rule names the tool that is being read.
+func (r *Reading) isNamedBy(m *Matcher, selection *engine.Selection, rule int) bool {
+	d := r.index.document(m.tables[rule/engine.BankSize], 0, &r.query, selection.Tenant)
+	return hasBit(d.named(), rule%engine.BankSize)
 }
 
 func findMatch(matches []Match, rule int) (at int, found bool) {

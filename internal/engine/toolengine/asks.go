@@ -31,8 +31,19 @@ func (x *Index) Asks(selection *engine.Selection, call *Call) (asks []decision.D
 // listToolAsks collects, in the query's evaluator, the asks of the tools sections and the
 // preference. It reports whether a document that asks has a rule which could not be evaluated.
 func (x *Index) listToolAsks(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
-	preferred := x.preference(q, selection, call)
+	unevaluated = x.listAsksAs(q, selection, call)
+	for alias := range x.aliases(q, selection, call) {
+		unevaluated = x.listAsksAs(alias, selection, call) || unevaluated
+	}
+	return x.listFileCallAsks(q, selection, call) || unevaluated
+}
+
+// listAsksAs is [Index.listToolAsks] for the query's name alone.
+func (x *Index) listAsksAs(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
 	e := x.evaluatorFor(q, selection, call)
+	// The preference's asks are listed only if its answer is one.
+	e.listsAsks = false
+	preferred := x.preference(q, selection, call)
 	e.listsAsks = true
 	for _, layer := range selection.Layers() {
 		for policy := range engine.Bits(layer.Enforced) {
@@ -54,11 +65,11 @@ func (x *Index) listToolAsks(q *query, selection *engine.Selection, call *Call) 
 			e.noteAsk(unrestricted.Or(e.answer(&e.outcomes[i])))
 		}
 	}
-	return x.listRestatedAsks(q, selection, call) || unevaluated
+	return unevaluated
 }
 
 func (e *evaluator) noteAsk(reason *decision.Reason) {
-	if reason.Effect() == verdict.Ask && !slices.Contains(e.asks, reason) {
+	if reason.Effect() == verdict.Ask && e.counts(reason) && !slices.Contains(e.asks, reason) {
 		e.asks = append(e.asks, reason)
 	}
 }

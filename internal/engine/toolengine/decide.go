@@ -120,15 +120,16 @@ func (x *Index) finish(reason *decision.Reason, q *query, selection *engine.Sele
 		refusals := x.checkTouches(q, selection, call, engine.Refusals{})
 		reason = reason.Or(unlessSkill(q, refusals.Strictest))
 	}
-	var restated []restatedCall
-	if reason.Effect() != verdict.Deny {
-		restated = x.restate(q, selection, call)
-	}
-	if restated != nil {
+	if call.hasAliases() && reason.Effect() != verdict.Deny {
 		if alias, found := call.malformedAlias(); found != wellFormed {
 			return badName.Decide(alias, uint32(found))
 		}
-		reason = reason.Or(x.checkRestated(restated, selection))
+		reason = reason.Or(x.checkAliases(q, selection, call))
+	}
+	var fileCalls []fileCall
+	if mayTouch && isAboutManyFiles(call) {
+		fileCalls = x.fileCalls(q, selection, call)
+		reason = reason.Or(x.checkFileCalls(fileCalls, selection))
 	}
 	if selection.Monitors() {
 		reason = selection.NoteTrials(reason, func(bank int, mask uint64) *decision.Reason {
@@ -136,7 +137,8 @@ func (x *Index) finish(reason *decision.Reason, q *query, selection *engine.Sele
 			if mayTouch {
 				trial = trial.Or(unlessSkill(q, x.tryTouches(bank, mask, q, selection, call)))
 			}
-			return trial.Or(x.refuseRestated(bank, mask, restated, selection))
+			trial = trial.Or(x.refuseAliases(bank, mask, q, selection, call))
+			return trial.Or(x.refuseFileCalls(bank, mask, fileCalls, selection))
 		})
 	}
 	return reason.Decide(q.text, 0)

@@ -59,6 +59,11 @@ type evaluator struct {
 	asked  query
 	tenant string
 
+	// ownKind is the kind of the call's tool while the call is decided under another name, and
+	// alias is that name if it is one of the call's aliases.
+	ownKind string
+	alias   query
+
 	// tools is the tool's descriptions, and described is what they say that the call touches.
 	tools        []*toolargs.Tool
 	hasDescribed bool
@@ -132,7 +137,7 @@ func (x *Index) evaluatorFor(q *query, selection *engine.Selection, call *Call) 
 	}
 	e.in.Args.JSON, e.in.Args.Map = call.JSON, call.Args
 	e.in.Context.JSON, e.in.Context.Map = call.ContextJSON, call.Context
-	e.in.Kind, e.in.Group, e.in.Name = kinds[q.kind].word, q.group(), q.tool()
+	e.setTool(&q.name)
 	e.in.Subject = &noSubject
 	if selection.Documents != nil && selection.Documents.Subject != nil {
 		e.in.Subject = selection.Documents.Subject
@@ -143,6 +148,14 @@ func (x *Index) evaluatorFor(q *query, selection *engine.Selection, call *Call) 
 	e.asked.name, e.asked.hash = q.name, q.hash
 	e.folders.Cwd, e.folders.Root, e.folders.Home = call.Cwd, call.Root, call.Home
 	return e
+}
+
+// setTool sets the name that expressions see, and forgets what they said of another.
+func (e *evaluator) setTool(n *name) {
+	e.in.Kind, e.in.Group, e.in.Name = kinds[n.kind].word, n.group(), n.tool()
+	if len(e.whens) > 0 {
+		clear(e.whens)
+	}
 }
 
 // prepare finds the tool's descriptions and cleans the call's folders. It must come before any
@@ -168,16 +181,13 @@ func (e *evaluator) release() {
 		e.hasDescribed, e.describedErr, e.touched.Files = false, nil, nil
 	}
 	clear(e.values)
-	if len(e.whens) > 0 {
-		clear(e.whens)
-	}
 	e.in.Reset()
 	e.read = e.read[:0]
 	e.values = e.values[:0]
 	e.doubtful = e.doubtful[:0]
 	e.documents = e.documents[:0]
 	e.listsAsks, e.asks = false, nil
-	e.index = nil
+	e.index, e.ownKind = nil, ""
 	evaluators.Put(e)
 }
 
@@ -230,8 +240,13 @@ func (e *evaluator) findPatterns() {
 func (e *evaluator) answer(o *outcome) (reason *decision.Reason) {
 	for i := range e.documents {
 		reason = reason.Or(o.floors[i])
-		if own := e.resolve(i, o.held); own != nil {
+		own := e.resolve(i, o.held)
+		switch {
+		case own == nil:
+		case e.counts(own):
 			return reason.Or(own)
+		default:
+			return reason
 		}
 	}
 	return reason

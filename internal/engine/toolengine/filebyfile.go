@@ -3,13 +3,11 @@ package toolengine
 import (
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/bylaw/bylaw/internal/engine"
 	"github.com/bylaw/bylaw/internal/engine/decision"
 	"github.com/bylaw/bylaw/internal/match/fold"
 	"github.com/bylaw/bylaw/internal/match/touch"
-	"github.com/bylaw/bylaw/policy/verdict"
 )
 
 // Some agents change or read several files in one call, where others make a call for each.
@@ -26,8 +24,8 @@ const (
 	readManyTool   = "builtin:read_many_files"
 )
 
-// restatedCall is the call that another agent would make for one file, or a call under an alias.
-type restatedCall struct {
+// fileCall is the call that another agent would make for one file.
+type fileCall struct {
 	Call
 	// file numbers the file, which may be both edited and written.
 	file int
@@ -69,24 +67,17 @@ func isAboutManyFiles(call *Call) bool {
 	return firstLetter(call.Name) == 'b' && call.hasArguments() && standsFor(call.Name) != nil
 }
 
-// MayRefuseAs reports whether a rule could ask about or deny a call that stands for some other tools.
-func (x *Index) MayRefuseAs(selection *engine.Selection, tools []string) bool {
-	for _, other := range tools {
-		if x.Needs(selection, other).Conditions || x.checkRestated([]restatedCall{{Call: Call{Name: other}}}, selection) != nil {
-			return true
-		}
+// fileCalls restates a call that is about several files, and returns nil for any other.
+func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (calls []fileCall) {
+	if !x.mayTouch(call) || !isAboutManyFiles(call) {
+		return nil
 	}
-	return false
-}
-
-// fileCalls restates a call for which [isAboutManyFiles] holds.
-func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (calls []restatedCall) {
 	e := x.evaluatorFor(q, selection, call)
 	e.readDescribed()
 	base := Call{ContextJSON: call.ContextJSON, Context: call.Context, Root: call.Root, Home: call.Home, FollowLinks: call.FollowLinks}
 	for i := range e.described.Files {
 		file := &e.described.Files[i]
-		one := restatedCall{Call: base, file: i, unsure: file.Guessed || file.Glob, guessed: file.Guessed}
+		one := fileCall{Call: base, file: i, unsure: file.Guessed || file.Glob, guessed: file.Guessed}
 		one.Args = map[string]any{"file_path": file.Path}
 		one.Cwd = call.Cwd
 		if file.Dir != "" {
@@ -101,7 +92,7 @@ func (x *Index) fileCalls(q *query, selection *engine.Selection, call *Call) (ca
 		return calls
 	}
 	// What cannot be read could be any file, and a call with no path puts a rule about one in doubt.
-	anyFile := restatedCall{Call: base, file: len(e.described.Files), unsure: true}
+	anyFile := fileCall{Call: base, file: len(e.described.Files), unsure: true}
 	for _, anyFile.Name = range standsFor(call.Name) {
 		calls = append(calls, anyFile)
 	}
@@ -133,66 +124,45 @@ func isPresent(path string) bool {
 	return err == nil
 }
 
-// namesTheTool leaves out a default and a rule for all tools, since the call's own name has
-// been weighed against those.
-func namesTheTool(reason *decision.Reason) bool {
-	name := strings.TrimRight(reason.Entry(), ":*")
-	return name != "" && !fold.Equal(name, "builtin") && reason.Decide("", 0).Rule() == reason.Entry()
+// fileQuery returns the query of a call for one file, which must be released.
+func (x *Index) fileQuery(selection *engine.Selection, one *fileCall) query {
+	q := newQuery(one.Name)
+	x.evaluatorFor(&q, selection, &one.Call).ownKind = kinds[builtin].word
+	return q
 }
 
-// refuseRestated returns the strictest ask or deny that some policies of a bank have for
-// restated calls, or nil.
-func (x *Index) refuseRestated(bank int, mask uint64, calls []restatedCall, selection *engine.Selection) (strictest *decision.Reason) {
+// refuseFileCalls is [Index.refuseAs] for a call's files.
+func (x *Index) refuseFileCalls(bank int, mask uint64, calls []fileCall, selection *engine.Selection) (strictest *decision.Reason) {
 	for i := range calls {
-		q := newQuery(calls[i].Name)
-		// Each is asked by itself, so that one policy's default does not hide another's rule.
-		for policy := range engine.Bits(mask) {
-			own, _ := x.askPolicies(bank, 1<<policy, &q, selection, &calls[i].Call)
-			strictest = strictest.Or(ifNamedRefusal(own))
-		}
+		q := x.fileQuery(selection, &calls[i])
+		strictest = strictest.Or(x.refuseAs(bank, mask, &q, selection, &calls[i].Call))
 		q.release()
 	}
 	return strictest
 }
 
-func ifNamedRefusal(reason *decision.Reason) *decision.Reason {
-	if reason == nil || reason.Effect() == verdict.Allow || !namesTheTool(reason) {
-		return nil
-	}
-	return reason
-}
-
-// checkRestated is [Index.refuseRestated] for the enforced policies and the preferences.
-func (x *Index) checkRestated(calls []restatedCall, selection *engine.Selection) (strictest *decision.Reason) {
-	for _, layer := range selection.Layers() {
-		strictest = strictest.Or(x.refuseRestated(layer.Bank, layer.Enforced, calls, selection))
-	}
+// checkFileCalls is [Index.checkAs] for a call's files.
+func (x *Index) checkFileCalls(calls []fileCall, selection *engine.Selection) (strictest *decision.Reason) {
 	for i := range calls {
-		q := newQuery(calls[i].Name)
-		if q.wellFormed() {
-			strictest = strictest.Or(ifNamedRefusal(x.preference(&q, selection, &calls[i].Call)))
-		}
+		q := x.fileQuery(selection, &calls[i])
+		strictest = strictest.Or(x.checkAs(&q, selection, &calls[i].Call))
 		q.release()
 	}
 	return strictest
 }
 
-// listRestatedAsks is [Index.listToolAsks] for the calls that one stands for. It adds to the call's own asks.
-func (x *Index) listRestatedAsks(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
+// listFileCallAsks is [Index.listAsksAs] for a call's files. It adds to the call's own asks.
+func (x *Index) listFileCallAsks(q *query, selection *engine.Selection, call *Call) (unevaluated bool) {
 	e := x.evaluatorFor(q, selection, call)
-	for _, one := range x.restate(q, selection, call) {
-		own := newQuery(one.Name)
-		if !own.wellFormed() {
-			continue
-		}
-		inDoubt := x.listToolAsks(&own, selection, &one.Call)
+	for _, one := range x.fileCalls(q, selection, call) {
+		own := x.fileQuery(selection, &one)
+		unevaluated = x.listAsksAs(&own, selection, &one.Call) || unevaluated
 		for _, ask := range own.evaluator.asks {
 			isListed := slices.ContainsFunc(e.asks, func(listed *decision.Reason) bool {
 				return listed.Entry() == ask.Entry() && listed.Cause() == ask.Cause() && listed.Decide("", 0).Origin() == ask.Decide("", 0).Origin()
 			})
-			if !isListed && namesTheTool(ask) {
+			if !isListed {
 				e.asks = append(e.asks, ask)
-				unevaluated = unevaluated || inDoubt
 			}
 		}
 		own.release()
@@ -203,7 +173,6 @@ func (x *Index) listRestatedAsks(q *query, selection *engine.Selection, call *Ca
 // matchFileCalls adds to a call's matches the rules that do not name its tool, and match some
 // of its files. Each file counts as one time.
 func (r *Reading) matchFileCalls(m *Matcher, selection *engine.Selection, call *Call, found []Match) []Match {
-	namesOwnTool := r.namesOwnTool(m, selection)
 	lastFile := map[int]int{} // that a rule has counted
 	for _, one := range r.index.fileCalls(&r.query, selection, call) {
 		reading := Reading{r.index, newQuery(one.Name)}
@@ -211,7 +180,7 @@ func (r *Reading) matchFileCalls(m *Matcher, selection *engine.Selection, call *
 		for _, match := range reading.matchOwn(m, selection, &one.Call, nil) {
 			mode := m.rules[match.Rule].mode
 			// One file is no ground to trust the whole result, and one that is unsure proves nothing.
-			if namesOwnTool(match.Rule) || mode == Covered || mode == Proven && one.unsure {
+			if r.isNamedBy(m, selection, match.Rule) || mode == Covered || mode == Proven && one.unsure {
 				continue
 			}
 			at, isKnown := findMatch(found, match.Rule)

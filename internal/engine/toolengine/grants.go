@@ -75,7 +75,7 @@ type splitter struct {
 
 // toolAsks returns the asks of the tools sections and the preferences.
 func (s *splitter) toolAsks() []*decision.Reason {
-	s.evaluator.listsAsks, s.evaluator.asks = false, nil
+	s.evaluator.asks = nil
 	s.unevaluated = s.index.listToolAsks(s.query, s.selection, s.call)
 	return s.evaluator.asks
 }

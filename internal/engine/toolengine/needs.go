@@ -36,7 +36,7 @@ func (x *Index) Needs(selection *engine.Selection, tool string) (needs Needs) {
 		needs.Conditions = needs.Conditions || d.hasConditions()
 		return true
 	})
-	needs.Conditions = needs.Conditions || x.MayRefuseAs(selection, standsFor(tool))
+	needs.Conditions = needs.Conditions || x.MayRefuseAs(selection, tool, standsFor(tool))
 	check := x.enforcedTouchCheck(selection, &anyCall)
 	if check.hasRules() {
 		described := x.describe(&q, selection.Tenant, make([]*toolargs.Tool, 0, 2))
@@ -52,7 +52,7 @@ var anyCall = Call{JSON: []byte("{}")}
 // NeedsLinks reports whether deciding a call compares a path with a rule, so that following
 // links could change the answer. The call must not ask for them to be followed.
 func (x *Index) NeedsLinks(selection *engine.Selection, call *Call) bool {
-	if x.MayRefuseAs(selection, standsFor(call.Name)) || x.MayRefuseAs(selection, call.Aliases) {
+	if x.MayRefuseAs(selection, call.Name, standsFor(call.Name)) {
 		return true
 	}
 	var reading Reading
@@ -70,19 +70,22 @@ func (x *Index) NeedsLinks(selection *engine.Selection, call *Call) bool {
 // RuleNeeds says what a rule of a [Matcher] reads of a call beyond its name.
 type RuleNeeds struct{ Arguments, Links bool }
 
-// Naming yields the numbers of a matcher's rules that name a tool or one that it stands for,
-// whatever their conditions.
-func (x *Index) Naming(m *Matcher, selection *engine.Selection, tool string) iter.Seq2[int, RuleNeeds] {
-	return func(yield func(int, RuleNeeds) bool) {
-		q := newQuery(tool)
-		for bank, t := range m.tables {
-			d := x.document(t, 0, &q, selection.Tenant)
-			direct, byFiles := d.named(), uint64(0)
-			for _, other := range standsFor(tool) {
-				forFile := newQuery(other)
-				d = x.document(t, 0, &forFile, selection.Tenant)
-				byFiles |= d.named()
+// Naming yields the numbers of a matcher's rules that name a call's tool, one of its aliases or
+// a tool that it stands for, whatever their conditions.
+func (x *Index) Naming(m *Matcher, selection *engine.Selection, call *Call) iter.Seq2[int, RuleNeeds] {
+	naming := func(t *table, tools ...string) (rules uint64) {
+		for _, tool := range tools {
+			q := newQuery(tool)
+			if q.wellFormed() {
+				d := x.document(t, 0, &q, selection.Tenant)
+				rules |= d.named()
 			}
+		}
+		return rules
+	}
+	return func(yield func(int, RuleNeeds) bool) {
+		for bank, t := range m.tables {
+			direct, byFiles := naming(t, call.Name)|naming(t, call.Aliases...), naming(t, standsFor(call.Name)...)
 			for bit := range engine.Bits(direct | byFiles) {
 				number := bank*engine.BankSize + bit
 				needs := RuleNeeds{Arguments: true, Links: true}

@@ -153,10 +153,10 @@ func (e *evaluator) tryRule(rule *conditionalRule, pattern int, v *value, o *out
 	d := &e.documents[p.document]
 	reasons := d.table.reasons
 	alreadyAllowed := hasBit(o.held, pattern) && reasons[p.held].Effect() == verdict.Allow
-	if alreadyAllowed && !rule.restricts() {
+	reason := &reasons[rule.reason]
+	if alreadyAllowed && !rule.restricts() || !e.counts(reason) {
 		return
 	}
-	reason := &reasons[rule.reason]
 	switch truth, why := e.holds(rule, d, v); {
 	case truth == maybe.No:
 		return

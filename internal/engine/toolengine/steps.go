@@ -23,11 +23,12 @@ func (x *Index) Steps(selection *engine.Selection, call *Call) []engine.Step {
 	defer q.release()
 	s := stepper{Index: x, q: &q, selection: selection, call: call, e: x.evaluatorFor(&q, selection, call)}
 	s.add(verdict.StageDeployment, engine.NoPolicy, x.servers.refusal(&q, selection.Tenant))
-	restated := x.restate(&q, selection, call)
+	fileCalls := x.fileCalls(&q, selection, call)
 	for policy := range selection.Policies() {
 		s.addToolRules(policy)
 		bank, number := policy/engine.BankSize, policy%engine.BankSize
-		s.add(verdict.StageTools, policy, x.refuseRestated(bank, 1<<number, restated, selection))
+		s.add(verdict.StageTools, policy, x.refuseAliases(bank, 1<<number, &q, selection, call))
+		s.add(verdict.StageTools, policy, x.refuseFileCalls(bank, 1<<number, fileCalls, selection))
 	}
 	s.addPreference()
 	if x.mayTouch(call) {

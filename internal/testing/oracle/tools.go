@@ -72,6 +72,9 @@ func (s Set) toolActions(r policy.Request) ([]action, bool) {
 		for _, p := range policies {
 			opinions = append(opinions, touched.fileOpinions(p)...)
 		}
+		for _, alias := range r.Aliases {
+			opinions = append(opinions, book.aliasOpinions(u, servers.place(readToolSet(alias)), policies)...)
+		}
 		return neverAskingForASkill(call, byToolRules(policies).tightened(opinions))
 	}}, ok && call.exact
 }
