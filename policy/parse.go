@@ -12,6 +12,7 @@ import (
 	"github.com/bylaw/bylaw/internal/read/yamldoc"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
 )
 
 // ownKeys lists the keys that give away a document whose kind was left out.
@@ -22,7 +23,18 @@ var ownKeys = map[Kind][]string{
 	KindTest:       {"cases", "steps"},
 }
 
+// sessionKeys says where each key belongs that only a session section has.
+var sessionKeys = map[string]string{
+	"quotas": "", "marks": "", "trusted": "",
+	"after": "in an ask or a deny ", "before": "in an ask or a deny ", "unless_trusted": "in an ask or a deny ",
+	"max": "in one of the quotas ", "per": "in one of the quotas ", "window": "in one of the quotas ",
+}
+
 func advise(in reflect.Type, key string) string {
+	isBesideToolRules := in == reflect.TypeFor[Policy]() || in == reflect.TypeFor[tools.Rules]() || in == reflect.TypeFor[tools.Rule]()
+	if where, isOfSessions := sessionKeys[key]; isOfSessions && isBesideToolRules {
+		return "is unknown here; it belongs " + where + `under "session", at the top of a policy`
+	}
 	for kind, keys := range ownKeys {
 		if in == reflect.TypeFor[Policy]() && slices.Contains(keys, key) {
 			return `is unknown in a policy; it belongs in a document with "kind: ` + string(kind) + `"`
