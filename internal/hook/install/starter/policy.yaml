@@ -10,7 +10,8 @@ tools:
     - tool: [builtin:write, builtin:edit, builtin:apply_patch]
     # Commands that change nothing, such as ls and git log.
     - {tool: builtin:bash, read_only: true}
-    # The usual builds. They run the project's code, which no rule can see into, so keep only those you need.
+    # The usual builds, in any folder: "cd ../other && npm test" runs too. No rule can see into the code
+    # that they run, so keep only those you need.
     - tool: builtin:bash
       command: [go build, go test, go vet, cargo build, cargo check, cargo clippy, cargo test,
                 npm test, npm run test, npm run build, npm run lint, npm run typecheck,
