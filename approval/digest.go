@@ -90,7 +90,9 @@ func (c Call) bind() (*boundCall, error) {
 
 func (c *boundCall) subjectIn(groups []string) preimage {
 	s := &c.Subject
-	return make(preimage, 0, 256).add(s.Tenant, s.Project, s.Agent, s.User, s.Capability, strings.ToLower(s.Run)).
+	// A project that bylaw supplies comes and goes with the policies' quotas.
+	project := sessionengine.NamedProject(s)
+	return make(preimage, 0, 256).add(s.Tenant, project, s.Agent, s.User, s.Capability, strings.ToLower(s.Run)).
 		add(slices.Compact(slices.Sorted(slices.Values(groups)))...).add(s.Via...)
 }
 

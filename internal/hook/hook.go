@@ -14,6 +14,7 @@ import (
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/enforce"
 	"github.com/bylaw/bylaw/files"
+	"github.com/bylaw/bylaw/internal/engine/sessionengine"
 	"github.com/bylaw/bylaw/internal/pipeline"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -64,7 +65,10 @@ func (h *Hook) Answer(ctx context.Context, input io.Reader) ([]byte, error) {
 	subject := h.Subject
 	subject.Agent, subject.Session = h.Agent.Name, e.SessionID
 	span := pipeline.Begin(ctx, h.Policies, &subject)
-	_, hasSessionRules := span.SessionRules(&subject)
+	sessionRules, hasSessionRules := span.SessionRules(&subject)
+	if hasSessionRules && subject.Project == "" && sessionRules.CountsByProject() {
+		subject.Project = sessionengine.FolderProject(h.Root)
+	}
 
 	if e.Name != h.Agent.Before {
 		if !hasSessionRules {

@@ -289,3 +289,33 @@ func TestADenyMayNameAServerAsTheAgentSpellsIt(t *testing.T) {
 		assert.Equal(t, "deny", f.decision(members), agent.Name)
 	}
 }
+
+func TestAQuotaForEachProjectGoesByItsFolder(t *testing.T) {
+	f := newFixture(t, Claude, "session: {quotas: {name: q, tool: builtin:bash, max: 1, per: project}}")
+	ls := shell(Claude, "ls")
+	assert.Empty(t, f.decision(ls))
+	assert.Contains(t, f.send(Claude.Before, ls), "1 of 1 used")
+	f.Root = t.TempDir()
+	assert.Empty(t, f.decision(ls))
+	f.Subject.Project = "web"
+	assert.Empty(t, f.decision(ls))
+	f.Root = t.TempDir()
+	assert.Equal(t, "deny", f.decision(ls))
+}
+
+func TestANewQuotaForEachProjectLosesNoApprovalOrGrant(t *testing.T) {
+	const asks = "tools: {default: ask, approval: {grant: 1h}}\n"
+	f := newFixture(t, Claude, asks)
+	live := policy.NewLive(f.Policies.(*policy.Set))
+	f.Policies, f.broker = live, approval.New(live, new(approval.Memory), approval.Options{})
+	f.Stored = func() (*enforce.Enforcer, error) { return enforce.New(live, enforce.Options{Broker: f.broker}), nil }
+	for command, length := range map[string]approval.Length{"make": approval.Once, "git commit -m a": approval.Length(time.Hour)} {
+		id := requestID.FindString(f.send(Claude.Before, shell(Claude, command)))
+		_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, length)
+		require.NoError(t, err)
+	}
+	require.NoError(t, live.Put(policy.Bytes("more.yaml", []byte("session: {quotas: {name: q, tool: builtin:bash, max: 2, per: project}}"))))
+	assert.Equal(t, "allow", f.decision(shell(Claude, "make")))
+	assert.Equal(t, "allow", f.decision(shell(Claude, "git commit -m b")))
+	assert.Contains(t, f.send(Claude.Before, shell(Claude, "git commit -m c")), "2 of 2 used")
+}

@@ -1,6 +1,8 @@
 package sessionengine
 
 import (
+	"slices"
+
 	"github.com/bylaw/bylaw/internal/engine"
 	"github.com/bylaw/bylaw/internal/engine/decision"
 	"github.com/bylaw/bylaw/internal/engine/toolengine"
@@ -50,6 +52,16 @@ func (s *Selected) withoutState(call *toolengine.Call) Outcome {
 func (s *Selected) AwaitsResults() bool {
 	for p := range s.policies {
 		if p.awaitsResults {
+			return true
+		}
+	}
+	return false
+}
+
+// CountsByProject reports whether a quota has the project among its keys.
+func (s *Selected) CountsByProject() bool {
+	for p := range s.policies {
+		if slices.ContainsFunc(p.uses, func(u use) bool { return u.quota != nil && u.quota.per&perProject != 0 }) {
 			return true
 		}
 	}

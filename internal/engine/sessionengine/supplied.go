@@ -29,6 +29,19 @@ func IsStanding(s *verdict.Subject) bool {
 	return strings.HasPrefix(s.Session, standingPrefix) && s.Session == StandingSession(s)
 }
 
+const folderPrefix = standingPrefix + "folder:"
+
+// FolderProject is the project that bylaw supplies for a subject that names none, and works in a folder.
+func FolderProject(root string) string { return folderPrefix + root }
+
+// NamedProject returns the subject's project, unless it is a [FolderProject].
+func NamedProject(s *verdict.Subject) string {
+	if strings.HasPrefix(s.Project, folderPrefix) {
+		return ""
+	}
+	return s.Project
+}
+
 // ownCallPrefix is random, since a model may choose the ids that a host passes on.
 var (
 	ownCallPrefix = "bylaw-" + rand.Text() + "-"
