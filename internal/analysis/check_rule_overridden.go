@@ -72,7 +72,7 @@ func (v *subjectView) overridingDecision(d *document, l *toolengine.Listed) (by 
 		}
 		return false
 	})
-	if counts || by == nil || v.tenantMatters(l.Pattern) {
+	if counts || by == nil || v.tenantMatters(l.Pattern) || l.Effect == verdict.Ask && v.holdsByAlias(l.Pattern) {
 		return nil
 	}
 	// A server that is yet to be added may be under a catalog entry with a looser rule.

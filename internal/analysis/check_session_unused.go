@@ -48,7 +48,9 @@ func (c *checker) whyNeverSet(section *sessionengine.Listing, m *sessionengine.L
 		return "its own calls are denied before it; leave them out of that deny"
 	}
 	denied := c.inWholeScope(func(v *subjectView) bool {
-		return !slices.ContainsFunc(m.Tools, func(l toolengine.Listed) bool { return !v.policiesDenyAll(l.Pattern) })
+		return !slices.ContainsFunc(m.Tools, func(l toolengine.Listed) bool {
+			return !v.policiesDenyAll(l.Pattern) || m.ReadByAfter && v.holdsByAlias(l.Pattern)
+		})
 	})
 	if denied {
 		return "policies deny all of its tools; permit one, or list another"

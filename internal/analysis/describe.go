@@ -50,7 +50,7 @@ func DescribeSubject(s policy.Subject) string {
 
 // DescribeQuestion puts one of a diff's requests in words, without its subject.
 func DescribeQuestion(r policy.Request) string {
-	p := phrases{}.add("tool", r.Tool).add("bind", r.Bind).add("url", r.URL).add("host", r.Host).add("model", r.Model)
+	p := phrases{}.add("tool", r.Tool).addAll("as", r.Aliases).add("bind", r.Bind).add("url", r.URL).add("host", r.Host).add("model", r.Model)
 	switch {
 	case r.Start != nil:
 		p = append(p, "start")

@@ -8,17 +8,15 @@ import (
 	"github.com/bylaw/bylaw/internal/match/paths"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
-	"github.com/bylaw/bylaw/tools"
 )
 
 // compareTerms reports a call that both versions ask for, if not on the same terms, and returns whether it did.
-func (s *search) compareTerms(v *subjectView, tool string) bool {
+func (s *search) compareTerms(v *subjectView, request policy.Request) bool {
 	if !v.hasTerms() {
 		return false
 	}
-	oldAsks, draftAsks := asksOfCall(v.views[before], tool), asksOfCall(v.views[after], tool)
+	oldAsks, draftAsks := asksOfCall(v.views[before], request), asksOfCall(v.views[after], request)
 	old, draft := termsOfAsks(oldAsks, describeTerms), termsOfAsks(draftAsks, describeTerms)
-	request := policy.Request{Subject: v.subject, Tool: tool}
 	isWider := s.reportLongerGrant(request, grantOfAsks(oldAsks), grantOfAsks(draftAsks))
 	onlyGrantsDiffer := termsOfAsks(oldAsks, describeWithoutGrant) == termsOfAsks(draftAsks, describeWithoutGrant)
 	if old != draft && (!isWider || !onlyGrantsDiffer) {
@@ -31,8 +29,9 @@ func (v *subjectView) hasTerms() bool {
 	return slices.ContainsFunc(v.applying(), func(d *document) bool { return d.tools().hasTerms })
 }
 
-func asksOfCall(view policy.View, tool string) []verdict.Decision {
-	_, asks := view.Asks(tools.Call{Name: tool})
+func asksOfCall(view policy.View, request policy.Request) []verdict.Decision {
+	call, _ := request.Call()
+	_, asks := view.Asks(call)
 	// Beside a policy's ask, a preference counts only if it names approvers.
 	if slices.ContainsFunc(asks, byPolicy) {
 		asks = slices.DeleteFunc(asks, func(ask verdict.Decision) bool { return !byPolicy(ask) && ask.Terms().Approvers == nil })

@@ -85,7 +85,7 @@ type toolSearch struct {
 func (t *toolSearch) try(s *search, v *subjectView) (wanted expansion) {
 	for _, p := range t.patterns {
 		a := toolAttempt{toolSearch: t, search: s, v: v, pattern: p}
-		if v.anyToolFrom(p, a.leastEffect(), a.tryTool) || a.tryCatalogEntries() || a.tryFileTools() {
+		if v.anyToolFrom(p, a.leastEffect(), a.tryTool) || a.tryCatalogEntries() || a.tryFileTools() || v.anyAliasedCall(p, a.tryAliasedCall) {
 			return noExpansion
 		}
 		if a.conditionalTool != "" && !t.reportedConditions {
@@ -151,7 +151,7 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 	if a.compare(request, strict, loose) {
 		return true
 	}
-	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, name) {
+	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, policy.Request{Subject: a.v.subject, Tool: name}) {
 		a.reportedTerms = !a.dryRun
 	}
 	// With no arguments a conditional rule may hide the change, which a binding sees past.
@@ -192,6 +192,38 @@ func (a *toolAttempt) tryFileTools() bool {
 		if loose.Effect <= a.floor && !isRefusedByName && a.v.views[a.loose].Bind(whole.String()).Effect > a.floor {
 			a.conditionalTool = cmp.Or(a.conditionalTool, whole.String())
 		}
+	}
+	return false
+}
+
+// tryAliasedCall returns true to end the attempt.
+func (a *toolAttempt) tryAliasedCall(call aliasedCall) bool {
+	if !a.budget.spend() {
+		return true
+	}
+	if !a.v.mayRefuseByAlias(a.strict, call) {
+		return false
+	}
+	if !a.mayEvaluate(a.v, call.tool) {
+		a.conditionalTool = cmp.Or(a.conditionalTool, call.tool.String())
+		return false
+	}
+	request := call.request(a.v.subject)
+	strict, loose := a.v.sets[a.strict].Decide(request).Decision, a.v.sets[a.loose].Decide(request).Decision
+	if a.compare(request, strict, loose) {
+		return true
+	}
+	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, request) {
+		a.reportedTerms = !a.dryRun
+	}
+	if !loose.Allowed() && !byPolicy(loose) {
+		// A user may allow the tool, and say nothing of its alias.
+		a.wanted |= withPreferences
+	}
+	// Other arguments may get past what refuses the sample.
+	mayBeHidden := strict.Effect == loose.Effect && a.v.views[a.loose].Bind(request.Tool).Effect > loose.Effect
+	if mayBeHidden && !call.isDecidedByAlias(loose) && !a.v.deniesAlias(a.loose, call) {
+		a.conditionalTool = cmp.Or(a.conditionalTool, request.Tool)
 	}
 	return false
 }

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/bylaw/bylaw/internal/match/toolnames"
 	"github.com/bylaw/bylaw/internal/text"
 )
 
@@ -93,18 +93,6 @@ func FindProject(start, name string) (_ string, found bool) {
 	}
 }
 
-// commonNames gives one name to the tools that do the same in each agent.
-var commonNames = map[string]string{
-	"run_shell_command": "bash", "shell": "bash", "shell_command": "bash", "exec_command": "bash", "monitor": "bash",
-	"read_file": "read", "view_image": "read",
-	"write_file": "write",
-	"replace":    "edit", "multiedit": "edit", "notebookedit": "edit",
-	"grep_search": "grep", "search_file_content": "grep",
-	"list_directory": "ls", "list": "ls",
-	"webfetch": "fetch", "web_fetch": "fetch",
-	"patch": "apply_patch",
-}
-
 func (a *Agent) toolName(e *event) (string, error) {
 	server, tool, err := a.mcpName(e)
 	switch {
@@ -113,8 +101,7 @@ func (a *Agent) toolName(e *event) (string, error) {
 	case server != "":
 		return "mcp:" + server + "/" + tool, nil
 	}
-	name := strings.ToLower(e.Tool)
-	return "builtin:" + cmp.Or(commonNames[name], name), nil
+	return "builtin:" + toolnames.InRules(strings.ToLower(e.Tool)), nil
 }
 
 // splitMCPName reads the form mcp__server__tool.

@@ -6,22 +6,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/bylaw/bylaw/internal/match/toolnames"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy"
 )
-
-// familiarNames has, by a tool's name in rules, another that people write for it in any agent.
-var familiarNames = map[string]string{
-	"bash":              "shell",
-	"powershell":        "shell",
-	"fetch":             "webfetch",
-	"google_web_search": "websearch",
-	"activate_skill":    "skill",
-	"agent":             "task",
-	"task":              "agent",
-	"invoke_agent":      "agent",
-	"spawn_agent":       "agent",
-}
 
 // aliases returns the other names by which a policy may forbid a call of one of the agent's own
 // tools. Without them, a deny of builtin:webfetch or of skill:deploy would load and never hold.
@@ -30,19 +18,17 @@ func (h *Hook) aliases(e *event, r policy.Request) (aliases []string) {
 	if !isBuiltin {
 		return nil
 	}
-	for _, other := range slices.Compact([]string{strings.ToLower(e.Tool), familiarNames[name]}) {
-		if other != "" && other != name {
-			aliases = append(aliases, "builtin:"+other)
-		}
+	for _, other := range toolnames.Aliases(strings.ToLower(e.Tool)) {
+		aliases = append(aliases, "builtin:"+other)
 	}
-	switch name {
-	case "skill", "activate_skill":
+	switch {
+	case slices.Contains(toolnames.SkillLoaders, name):
 		for _, skill := range textArguments(e, "skill", "name") {
 			aliases = append(aliases, "skill:"+strings.TrimPrefix(skill, "/"))
 		}
-	case "readmcpresourcetool", "readmcpresourcedirtool", "read_mcp_resource":
+	case slices.Contains(toolnames.ResourceReaders, name):
 		for _, server := range h.resourceServers(e, r.Subject) {
-			aliases = append(aliases, "mcp:"+server+"/resources/read")
+			aliases = append(aliases, "mcp:"+server+"/"+toolnames.ReadResource)
 		}
 	}
 	return aliases

@@ -69,6 +69,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Direction Direction      `json:"direction"`
 		Request   policy.Request `json:"request"`
+		Aliases   []string       `json:"aliases"`
 		Before    policy.Answer  `json:"before"`
 		After     policy.Answer  `json:"after"`
 		Scope     policy.Scope   `json:"scope"`
@@ -77,7 +78,7 @@ func (c Change) MarshalJSON() ([]byte, error) {
 		Note      string         `json:"note"`
 		Forbidden bool           `json:"forbidden"`
 		Session   bool           `json:"session"`
-	}{c.Direction, c.Request, c.Before, c.After, c.Scope, c.Rule, c.At.String(), c.Note, c.Forbidden, c.Session},
+	}{c.Direction, c.Request, c.Request.Aliases, c.Before, c.After, c.Scope, c.Rule, c.At.String(), c.Note, c.Forbidden, c.Session},
 		json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true))
 }
 

@@ -58,6 +58,8 @@ const (
 	ToolIsProgram     = analysis.ToolIsProgram
 	AllowNeverHolds   = analysis.AllowNeverHolds
 	WhenOnCommandLine = analysis.WhenOnCommandLine
+	AliasNeverAllows  = analysis.AliasNeverAllows
+	ArgumentPrefixed  = analysis.ArgumentPrefixed
 
 	MarkNeverSet     = analysis.MarkNeverSet
 	MarkNeverRead    = analysis.MarkNeverRead

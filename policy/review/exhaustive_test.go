@@ -84,6 +84,8 @@ func (u topic) write(d dice) (yaml string) {
 
 const fileTools = "builtin builtin:e* builtin:edit builtin:write builtin:apply_patch"
 
+const aliasedTools = "builtin builtin:web* builtin:webfetch builtin:fetch builtin:read_mcp_resource mcp mcp:a"
+
 func toolSection(names string) func(dice, string) string {
 	return func(d dice, name string) string {
 		fallback := d.pick(name+"default", "default: allow, ", "default: allow, ", "default: ask, ", "default: deny, ")
@@ -176,6 +178,18 @@ var topics = map[string]topic{
 		questions: slices.Concat(
 			asking("builtin:edit builtin:write builtin:else builtin:z", call),
 			callWith("builtin:apply_patch", `{"patch":"*** Begin Patch\n*** Delete File: a\n*** End Patch"}`, `{"patch":"*** Begin Patch\n*** Add File: a\n+b\n*** End Patch"}`),
+		),
+	},
+	"aliases": {
+		policy: toolSection(aliasedTools), preferences: toolSection(aliasedTools), deployment: noPart,
+		questions: slices.Concat(
+			asking("builtin:fetch builtin:webfetch builtin:webx builtin:read_mcp_resource builtin:z mcp:a/resources/read mcp:a/z mcp:z/z", call),
+			[]policy.Request{
+				{Tool: "builtin:fetch", Aliases: []string{"builtin:webfetch"}},
+				{Tool: "builtin:fetch", Aliases: []string{"builtin:web_fetch", "builtin:webfetch"}},
+				{Tool: "builtin:read_mcp_resource", Aliases: []string{"mcp:a/resources/read"}},
+				{Tool: "builtin:read_mcp_resource", Aliases: []string{"mcp:z/resources/read"}},
+			},
 		),
 	},
 	"addresses": {
@@ -346,6 +360,7 @@ func (u topic) compare(t *testing.T, old, draft *policy.Set) (fault string) {
 		require.NoError(t, err)
 		var r policy.Request
 		require.NoError(t, json.Unmarshal(line, &r))
+		r.Aliases = c.Request.Aliases
 		moved := movements(r, old.Decide(r), draft.Decide(r))
 		switch {
 		case c.Direction == review.NeedsReview && r.Start != nil && c.Rule != "scope":

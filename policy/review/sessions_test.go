@@ -133,6 +133,9 @@ func TestFindingsAboutSessionSections(t *testing.T) {
 		{"session: {marks: {m: {tool: builtin:bash, command: go test}}, deny: {tool: builtin:bash, command: git push, before: m}}", ""},
 		{"session: {marks: {m: mcp:a/x}, deny: {tool: mcp:a/x, after: m}}", ""},
 		{"session: {trusted: mcp:a}\nsession: {ask: {tool: mcp:a/x, unless_trusted: to}}", "p1:trusted_never_read"},
+		{"session: {ask: {tool: mcp:a/x, unless_trusted: [cc, args.to]}}", "p1:argument_prefixed"},
+		{"session: {ask: {tool: mcp:a/x, unless_trusted: [args, event.args.to]}}", ""},
+		{"tools: {ask: {tool: mcp:a/x, command: rm, arg: args.script}}", "p1:argument_prefixed"},
 		{"session: {quotas: {name: q, tool: builtin:git, max: 1}}", "p1:tool_is_program"},
 		{
 			"session: {quotas: {name: q, tool: mcp:b, max: 1}, marks: {m: mcp:c}, trusted: mcp:d, ask: {tool: mcp:a/z, after: m, unless_trusted: to}}" + servers,

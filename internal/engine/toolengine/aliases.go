@@ -47,7 +47,7 @@ func (x *Index) aliases(q *query, selection *engine.Selection, call *Call) iter.
 				break
 			}
 		}
-		e.ownKind = ""
+		e.ownKind, e.alias = "", query{}
 		e.setTool(&q.name)
 	}
 }
@@ -60,6 +60,12 @@ func (e *evaluator) counts(reason *decision.Reason) bool {
 	}
 	named := strings.TrimRight(reason.Entry(), ":/*")
 	return named != "" && !fold.Equal(named, e.ownKind)
+}
+
+// settles reports whether a document's answer hides the layers of preferences below it. Under an
+// alias, one that does not count hides nothing. The evaluator may be nil.
+func (e *evaluator) settles(reason *decision.Reason) bool {
+	return reason != nil && (e == nil || e.alias.text == "" || e.counts(reason))
 }
 
 // ifRefusal returns a reason that counts and is no allow, and otherwise nil.

@@ -241,13 +241,13 @@ func (e *evaluator) answer(o *outcome) (reason *decision.Reason) {
 	for i := range e.documents {
 		reason = reason.Or(o.floors[i])
 		own := e.resolve(i, o.held)
-		switch {
-		case own == nil:
-		case e.counts(own):
-			return reason.Or(own)
-		default:
-			return reason
+		if !e.settles(own) {
+			continue
 		}
+		if e.counts(own) {
+			reason = reason.Or(own)
+		}
+		break
 	}
 	return reason
 }

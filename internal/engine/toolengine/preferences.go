@@ -247,7 +247,7 @@ func (x *Index) preference(q *query, selection *engine.Selection, call *Call) (r
 		d := x.document(t, number, q, selection.Tenant)
 		if e == nil && !d.hasConditions() {
 			reason = d.strictest()
-			return reason == nil
+			return !q.evaluator.settles(reason)
 		}
 		if e == nil {
 			e = x.evaluatorFor(q, selection, call)

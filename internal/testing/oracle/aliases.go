@@ -34,7 +34,7 @@ func (book rulebook) aliasOpinions(call use, alias toolSet, policies []policy.Po
 	}
 	var layers [][]toolRule
 	for _, layer := range book.layers {
-		layers = append(layers, bearing(layer))
+		layers = append(layers, where(bearing(layer), namesAlias))
 	}
 	for _, read := range renamed.readings(slices.Concat(layers...)) {
 		for _, rule := range where(preference(layers, read), refuses) {
