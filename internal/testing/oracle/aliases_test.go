@@ -8,6 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
 )
 
 // aliasedWorld gives each call one or two aliases among the tools that its rules are about.
@@ -15,8 +17,20 @@ var aliasedWorld = rapid.Custom(func(t *rapid.T) world {
 	w := worlds(pick(t, conditionTopic, layerTopic)).Draw(t, "world")
 	// A capability's tool is one that an agent declares, and so is nobody's other name.
 	names := slices.DeleteFunc(slices.Clone(crowdedTools), func(name string) bool { return strings.HasPrefix(name, "capability:") })
+	// Most of the drawn tools are refused by their own name, which would hide what an alias does.
+	const allowed = "function:allowed"
+	if !oneIn(t, 3) {
+		ask := drawCondition(t, verdict.Ask, upTo(t, 3))
+		ask.Tools = []string{"mcp:git", "builtin:memory_*"}
+		rules := &tools.Rules{Default: new(verdict.Deny), Allow: tools.Named(allowed), Ask: []tools.Rule{ask}}
+		w.Set = w.with(policy.Policy{Name: "strict", Tools: rules})
+	}
 	for i := range w.Requests {
-		w.Requests[i].Aliases = some(t, 1, 2, names...)
+		r := &w.Requests[i]
+		r.Aliases = some(t, 1, 2, names...)
+		if r.Tool != "" && !oneIn(t, 3) {
+			r.Tool = allowed
+		}
 	}
 	return w
 })
