@@ -7,11 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bylaw/bylaw/enforce"
+	"github.com/bylaw/bylaw/files"
 	"github.com/bylaw/bylaw/internal/hook"
+	"github.com/bylaw/bylaw/internal/match/cond"
 )
 
 type hookRunner struct {
@@ -92,6 +95,17 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	if h.subject.User == "" {
 		h.subject.User = defaultPerson()
 	}
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	// The disk is looked at while the policies load.
+	findOwnFiles := sync.OnceValues(func() (*files.Protected, error) {
+		return h.ownFiles(append(agent.SettingsFiles(root, home), program))
+	})
+	go findOwnFiles() //nolint:errcheck // the later call gets its error
+	saveCache := h.cacheConditions(program)
+	defer saveCache()
 	h.opensStoreLater = true
 	end, err := h.open(cmd, nil)
 	if err != nil {
@@ -99,11 +113,7 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	}
 	defer finish(end, &err)
 
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	protected, err := h.ownFiles(append(agent.SettingsFiles(root, home), program))
+	protected, err := findOwnFiles()
 	if err != nil {
 		return nil, err
 	}
@@ -115,6 +125,19 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 		},
 	}
 	return answerer.Answer(ctx, cmd.InOrStdin())
+}
+
+// cacheConditions spares the load those conditions that an earlier hook has compiled. Where no
+// cache can be kept, the hook is only slower.
+func (h *hookRunner) cacheConditions(program string) (save func()) {
+	folder, folderErr := os.UserCacheDir()
+	built, programErr := os.Stat(program)
+	if folderErr != nil || programErr != nil {
+		return func() {}
+	}
+	cache := hook.NewConditionCache(filepath.Join(folder, "bylaw"), built, h.paths)
+	cond.UseCache(cache)
+	return func() { _ = cache.Save() }
 }
 
 // findPolicies makes the paths of the flags begin where the agent was started, since its

@@ -44,12 +44,21 @@ type Condition struct {
 	countsSteps bool
 	// direct is set for a condition that can usually do without the program.
 	direct test
-	// ReadsSubject is set when the condition needs [Input.Subject].
+	// deferred is set in place of all the above, for a condition that has yet to be compiled.
+	deferred func() (*Condition, error)
+	// ReadsSubject is set when the condition may need [Input.Subject].
 	ReadsSubject bool
 }
 
 // Compile checks a condition. The error ends a sentence that begins with "when".
 func Compile(source string) (*Condition, error) {
+	if cache := processCache.Load(); cache != nil {
+		return compileWithCache(source, *cache)
+	}
+	return compile(source)
+}
+
+func compile(source string) (*Condition, error) {
 	checked, err := check(source)
 	if err != nil {
 		return nil, err
@@ -188,6 +197,13 @@ func (c *Condition) Eval(in *Input) (bool, error) {
 		if holds, ok := c.direct(in); ok {
 			return holds, nil
 		}
+	}
+	if c.deferred != nil {
+		compiled, err := c.deferred()
+		if err != nil {
+			return false, errors.New("it does not compile")
+		}
+		return compiled.Eval(in)
 	}
 	return c.interpret(in)
 }
