@@ -51,6 +51,12 @@ func canonical[D Document](d D) D {
 	return d
 }
 
+// canonicalInPlace is [canonical] for a document that shares nothing with a caller.
+func canonicalInPlace[D Document](d D) D {
+	respeller{inPlace: true}.value(reflect.ValueOf(&d).Elem(), spelling{})
+	return d
+}
+
 // digestForm returns a copy that is equal for all documents that say the same.
 func digestForm(d Document) Document {
 	if _, isTest := d.(Test); isTest {
@@ -74,9 +80,9 @@ func digestForm(d Document) Document {
 	return copied.Interface().(Document)
 }
 
-type respeller struct{ quotedToo bool }
+type respeller struct{ quotedToo, inPlace bool }
 
-// value respells v in place. It copies whatever v points to, since that is the caller's.
+// value respells v. Unless inPlace is set, it copies whatever v points to, since that is the caller's.
 func (r respeller) value(v reflect.Value, as spelling) {
 	if v.IsZero() {
 		return
@@ -85,12 +91,16 @@ func (r respeller) value(v reflect.Value, as spelling) {
 	case reflect.String:
 		v.SetString(r.text(v.String(), as))
 	case reflect.Pointer:
-		copied := reflect.New(v.Type().Elem())
-		copied.Elem().Set(v.Elem())
-		r.value(copied.Elem(), as)
-		v.Set(copied)
+		if !r.inPlace {
+			copied := reflect.New(v.Type().Elem())
+			copied.Elem().Set(v.Elem())
+			v.Set(copied)
+		}
+		r.value(v.Elem(), as)
 	case reflect.Slice:
-		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		if !r.inPlace {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		}
 		for i := range v.Len() {
 			r.value(v.Index(i), as)
 		}

@@ -62,7 +62,6 @@ func (s *Set) applyEdit(kind int, change edit, recompileAll bool) (toCompile []o
 	for _, o := range change.added {
 		list.count++
 		list.liveBytes += o.size()
-		s.sum += o.revisionShare()
 	}
 	list.entries = list.entries.Without(dropped)
 	list.staleBytes += bankBytes

@@ -84,9 +84,13 @@ func (s *Set) edit(added []opened, gone []identity, recompilePolicies bool) (res
 			checkNames(&next.documents[list], edits[list].added, &result.problems)
 		}
 	}
-	next.revision = max(1, next.sum)
 	numbers := engine.Numbers{Policies: from[policyList], Agents: from[agentList], Preferences: from[preferenceList]}
 	result.problems = append(result.problems, next.compile(fromScratch, numbers, compiled)...)
+	// This comes last, since the digests may still be in the making.
+	for _, o := range added {
+		next.sum += o.revisionShare()
+	}
+	next.revision = max(1, next.sum)
 	result.set = next
 	return result
 }

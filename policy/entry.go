@@ -63,7 +63,8 @@ type Entry struct {
 	header
 	at           verdict.Position
 	confinements confinements
-	digest       digest
+	// digest may have to wait, for a document that has just been read.
+	digest func() digest
 	// A policy's.
 	monitor, inherit, hasRules bool
 	// suspension is the answer of a policy that is suspended.
@@ -94,7 +95,7 @@ func (e *Entry) Scope() Scope {
 }
 
 // Digest is equal for documents that say the same, wherever they were written.
-func (e *Entry) Digest() [sha256.Size]byte { return e.digest }
+func (e *Entry) Digest() [sha256.Size]byte { return e.digest() }
 
 // Open unpacks the document, and gives the place where it was written.
 func (e *Entry) Open() (Document, verdict.Place) {
@@ -118,7 +119,8 @@ func (e *Entry) Open() (Document, verdict.Place) {
 func (e *Entry) identity() identity {
 	id := e.header.identity()
 	if e.kind == KindTest && e.name == "" {
-		id.user = string(e.digest[:])
+		sum := e.digest()
+		id.user = string(sum[:])
 	}
 	return id
 }
@@ -131,7 +133,8 @@ func (e *Entry) revisionShare() decision.Revision {
 	if e.kind == KindTest {
 		return 0
 	}
-	return decision.Revision(binary.BigEndian.Uint32(e.digest[:]))
+	sum := e.digest()
+	return decision.Revision(binary.BigEndian.Uint32(sum[:]))
 }
 
 // mayReplace keeps one author from replacing a limit that another set for the same scope.

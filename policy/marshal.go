@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"io"
 	"reflect"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -115,6 +116,20 @@ func shortForms[Rule any](namesOf func(*Rule) *[]string) *json.Marshalers {
 }
 
 type digest = [sha256.Size]byte
+
+// largeDocument is the size from which hashing takes much longer than starting a goroutine.
+const largeDocument = 4 << 10
+
+// startDigest hashes a large document while it is being compiled.
+func startDigest(d Document, size int) func() digest {
+	if size < largeDocument {
+		sum := digestOf(d)
+		return func() digest { return sum }
+	}
+	wait := sync.OnceValue(func() digest { return digestOf(d) })
+	go wait()
+	return wait
+}
 
 // digestOf hashes a document's JSON, with each name in one spelling.
 func digestOf(d Document) digest {

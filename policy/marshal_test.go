@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,4 +75,24 @@ func TestRevisionsFollowWhatIsSaid(t *testing.T) {
 	require.Regexp(t, "^[0-9a-f]{8}$", revision(a))
 	require.Equal(t, revision(a+"---\n"+b), revision("# reordered\n"+b+"---\n"+a+"---\n{kind: test, cases: {code: {}, expect: deny}}"))
 	require.NotEqual(t, revision(a), revision("{name: a, tools: {ask: mcp}}"))
+}
+
+// A large file is hashed while it is being compiled, and a document from Go before that.
+func TestALargeFileHasTheRevisionOfItsDocument(t *testing.T) {
+	rules := &tools.Rules{}
+	for i := range 500 {
+		rules.Deny = append(rules.Deny, tools.Rule{Tools: []string{"builtin:Bash"}, Command: []string{fmt.Sprint("program", i, "  run")}})
+	}
+	document := policy.Policy{Name: "large", Tools: rules}
+	file, err := policy.YAML(document)
+	require.NoError(t, err)
+	fromFile, err := policy.New(policy.Bytes("large.yaml", file))
+	require.NoError(t, err)
+	fromGo, err := policy.New(document)
+	require.NoError(t, err)
+	require.Equal(t, fromGo.Revision(), fromFile.Revision())
+
+	emptied, err := fromFile.Without(document)
+	require.NoError(t, err)
+	require.NotEqual(t, fromFile.Revision(), emptied.Revision())
 }

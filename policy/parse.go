@@ -83,23 +83,23 @@ func decode(node *yamldoc.Node, as header, checked bool, decoder *yamldoc.Decode
 	case KindPolicy:
 		p := Policy{Name: as.name}
 		fill(&p, &p.Name, &p.Scope)
-		return canonical(p)
+		return canonicalInPlace(p)
 	case KindAgent:
 		a := Agent{Name: as.name}
 		fill(&a, &a.Name, &a.Scope)
-		return canonical(a)
+		return canonicalInPlace(a)
 	case KindPreferences:
 		var p Preferences
 		fill(&p, &p.Name, &p.Scope)
-		return canonical(p)
+		return canonicalInPlace(p)
 	case KindDeployment:
 		var d Deployment
 		fill(&d, &d.Name, new(Scope))
-		return canonical(d)
+		return canonicalInPlace(d)
 	case KindPins:
 		var p Pins
 		fill(&p, new(string), &p.Scope)
-		return canonical(p)
+		return canonicalInPlace(p)
 	}
 	var t Test
 	fill(&t, &t.Name, new(Scope))

@@ -90,7 +90,7 @@ var modeWords = []string{string(Enforce), string(Monitor)}
 
 // keep takes a checked document.
 func (l *loader) keep(d Document, at verdict.Place) *Entry {
-	e := &Entry{header: d.header(), at: at.Position, confinements: l.confinements, tree: l.tree, digest: digestOf(d)}
+	e := &Entry{header: d.header(), at: at.Position, confinements: l.confinements, tree: l.tree, digest: startDigest(d, l.tree.Size())}
 	if !at.Written() {
 		// Only a test's arguments can fail to marshal, and tests are kept as they are.
 		e.json, _ = marshal(d)

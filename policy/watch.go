@@ -137,7 +137,7 @@ func (w *watcher) load(l *loader, confirmed bool) error {
 		f := finder{Set: current}
 		l.added = slices.DeleteFunc(l.added, func(o opened) bool {
 			before := w.loaded[o.identity()]
-			if before == nil || before.digest != o.digest {
+			if before == nil || before.digest() != o.digest() {
 				return false
 			}
 			// One that only moved is taken again, so that decisions name its new line.
@@ -145,7 +145,7 @@ func (w *watcher) load(l *loader, confirmed bool) error {
 			if o.isTenantsOwn() {
 				held = current.uploads.Get(o.confinements.tenant()).documents().find(o.identity())
 			}
-			return held == nil || held.digest != o.digest || held.at == o.Entry.at && held.tree.Equal(o.tree)
+			return held == nil || held.digest() != o.digest() || held.at == o.Entry.at && held.tree.Equal(o.tree)
 		})
 		return l.change(current)
 	})

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/bylaw/bylaw/internal/engine"
 	"github.com/bylaw/bylaw/internal/engine/decision"
@@ -45,6 +46,12 @@ type protectedFiles struct {
 	names, folders, parents []string
 }
 
+var (
+	noSuffix = []string{""}
+	// SQLite keeps recent changes in files beside the database.
+	sqliteSuffixes = []string{"", "-wal", "-shm", "-journal"}
+)
+
 // Protect looks up where bylaw's own files are.
 func Protect(own Own) (*Protected, error) {
 	p := &Protected{}
@@ -53,16 +60,13 @@ func Protect(own Own) (*Protected, error) {
 		errs = append(errs, p.addPolicies(source))
 	}
 	for _, store := range own.Stores {
-		// SQLite keeps recent changes in files beside the database.
-		for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
-			errs = append(errs, p.unwritable.add(store, suffix), p.unreadable.add(store, suffix))
-		}
+		errs = append(errs, protect(store, sqliteSuffixes, &p.unwritable, &p.unreadable))
 	}
 	for _, secret := range own.Secrets {
-		errs = append(errs, p.unwritable.add(secret, ""), p.unreadable.add(secret, ""))
+		errs = append(errs, protect(secret, noSuffix, &p.unwritable, &p.unreadable))
 	}
 	for _, log := range own.Logs {
-		errs = append(errs, p.unwritable.add(log, ""))
+		errs = append(errs, protect(log, noSuffix, &p.unwritable))
 	}
 	p.unwritable.index = paths.NewIndex(p.unwritable.entries)
 	p.unreadable.index = paths.NewIndex(p.unreadable.entries)
@@ -75,7 +79,7 @@ func (p *Protected) addPolicies(source string) error {
 		return err
 	}
 	if info, err := os.Stat(source); err != nil || !info.IsDir() {
-		return p.unwritable.add(source, "")
+		return protect(source, noSuffix, &p.unwritable)
 	}
 	// A folder that holds the working one is the project itself, of which only documents are loaded.
 	below := ""
@@ -84,7 +88,7 @@ func (p *Protected) addPolicies(source string) error {
 	} else {
 		p.unwritable.folders = append(p.unwritable.folders, filepath.Base(source))
 	}
-	errs := []error{p.unwritable.add(source, below)}
+	errs := []error{protect(source, []string{below}, &p.unwritable)}
 	// The loader follows links, so what they lead to is policy too.
 	errs = append(errs, fs.WalkDir(os.DirFS(source), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -93,7 +97,7 @@ func (p *Protected) addPolicies(source string) error {
 		case entry.IsDir() && entry.Name()[0] == '.':
 			return fs.SkipDir
 		case entry.Type()&fs.ModeSymlink != 0 || isDocument(name):
-			return p.unwritable.add(filepath.Join(source, name), "")
+			return protect(filepath.Join(source, name), noSuffix, &p.unwritable)
 		}
 		return nil
 	}))
@@ -109,34 +113,50 @@ func isWithin(file, folder string) bool {
 	return err == nil && filepath.IsLocal(rest)
 }
 
-// anyCharacter stands in for what a pattern would not take as itself.
-var anyCharacter = text.Regexp(`[*\[\]{}\\\pC]`)
+// asPattern puts a wildcard in the place of what a pattern would not take as itself.
+func asPattern(r rune) rune {
+	if strings.ContainsRune(`*[]{}\`, r) || unicode.Is(unicode.C, r) {
+		return '?'
+	}
+	return r
+}
 
-// add protects a file by its own name and by where its links lead, with a suffix.
-func (f *protectedFiles) add(file, suffix string) error {
+// protect adds a file to some lists, by its own name and by where its links lead, with each of some suffixes.
+func protect(file string, suffixes []string, lists ...*protectedFiles) error {
 	absolute, err := filepath.Abs(file)
 	if err != nil {
 		return err
 	}
 	for _, name := range slices.Compact([]string{absolute, withoutLinks(absolute)}) {
 		name = filepath.ToSlash(name)
-		entry, _, complaint := paths.CompileEntry(anyCharacter().ReplaceAllString(name, "?")+suffix, nil, true)
-		if complaint != "" {
-			return fmt.Errorf("cannot protect %s: its path %s", text.Quote(file), complaint)
-		}
-		f.entries = append(f.entries, entry)
-		f.parents = append(f.parents, strings.Split(name, "/")...)
-		if !strings.Contains(suffix, "/") {
-			f.names = append(f.names, path.Base(name)+suffix)
+		for _, suffix := range suffixes {
+			entry, _, complaint := paths.CompileEntry(strings.Map(asPattern, name)+suffix, nil, true)
+			if complaint != "" {
+				return fmt.Errorf("cannot protect %s: its path %s", text.Quote(file), complaint)
+			}
+			for _, list := range lists {
+				list.add(entry, name, suffix)
+			}
 		}
 	}
 	return nil
 }
 
+func (f *protectedFiles) add(entry paths.Entry, name, suffix string) {
+	f.entries = append(f.entries, entry)
+	f.parents = append(f.parents, strings.Split(name, "/")...)
+	if !strings.Contains(suffix, "/") {
+		f.names = append(f.names, path.Base(name)+suffix)
+	}
+}
+
 // withoutLinks follows the links of a path whose last parts may not exist yet.
 func withoutLinks(file string) string {
-	if actual, err := filepath.EvalSymlinks(file); err == nil {
-		return actual
+	// One look at a missing file spares a look at each folder above it.
+	if _, err := os.Stat(file); err == nil {
+		if actual, err := filepath.EvalSymlinks(file); err == nil {
+			return actual
+		}
 	}
 	if folder := filepath.Dir(file); folder != file {
 		return filepath.Join(withoutLinks(folder), filepath.Base(file))

@@ -3,12 +3,13 @@ package toolargs
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
 // usualNames says what an argument holds, by its name in lower case with no "_" or "-".
-var usualNames = func() map[string]kind {
+var usualNames = sync.OnceValue(func() map[string]kind {
 	names := map[string]kind{"url": linksOrHosts, "urls": links, "uri": links, "uris": links}
 	for name := range strings.FieldsSeq("source sources destination dest src dst") {
 		names[name] = files
@@ -21,7 +22,7 @@ var usualNames = func() map[string]kind {
 	}
 	names["directories"] = files
 	return names
-}()
+})
 
 // usualKind says what an argument of some name usually holds.
 func usualKind(name []byte) (holds kind, known bool) {
@@ -34,7 +35,7 @@ func usualKind(name []byte) (holds kind, known bool) {
 			plain = utf8.AppendRune(plain, unicode.ToLower(unicode.ToUpper(r)))
 		}
 	}
-	holds, known = usualNames[string(plain)]
+	holds, known = usualNames()[string(plain)]
 	return holds, known
 }
 

@@ -71,7 +71,7 @@ func (f *source) parseYAML() []*Node {
 // follows an anchor is placed there, as its value is.
 func (f *source) findEmptyTags() map[[2]int]bool {
 	emptyTags := map[[2]int]bool{}
-	if !loneBang().Match(f.data) {
+	if !hasLoneBang(f.data) {
 		return emptyTags
 	}
 	for _, span := range emptyTag().FindAllIndex(f.data, -1) {
@@ -81,11 +81,18 @@ func (f *source) findEmptyTags() map[[2]int]bool {
 	return emptyTags
 }
 
-var (
-	emptyTag = text.Regexp(`(&[\w-]+[ \t]+)?!(\s|$)`)
-	// loneBang begins with a fixed character, so it passes quickly over a file whose conditions use "!".
-	loneBang = text.Regexp(`!(\s|$)`)
-)
+var emptyTag = text.Regexp(`(&[\w-]+[ \t]+)?!(\s|$)`)
+
+// hasLoneBang passes quickly over a file whose conditions use "!".
+func hasLoneBang(data []byte) bool {
+	for {
+		_, after, found := bytes.Cut(data, []byte("!"))
+		if !found || len(after) == 0 || after[0] <= ' ' {
+			return found
+		}
+		data = after
+	}
+}
 
 func (c *converter) convert(from *yaml.Node, depth int, inFlow bool) *Node {
 	if from.Kind == yaml.AliasNode {
