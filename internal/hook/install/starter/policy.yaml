@@ -41,8 +41,7 @@ files:
     allow:
       - path: ["**", /tmp/**]      # "**" is the project
       - path: [~/go/pkg/mod/**, ~/.cargo/registry/src/**]   # the source of dependencies
-      # The agents keep their plans here, and output that is too long to show.
-      - path: [~/.claude/plans/**, ~/.claude/projects/*/*/tool-results/**, ~/.gemini/tmp/**, ~/.local/share/opencode/tool-output/**]
+      - path: [~/.claude/plans/**, ~/.gemini/tmp/**]        # the agents' plans
     ask:
       - path: ["*.env", .dev.vars, .npmrc, secrets/, .secrets/, "{secret,secrets,credentials}.{json,toml,yaml,yml,ini,txt}",
                "*.{key,pem,p8,p12,pfx,ppk,jks,keystore,kdbx}", "*.tfstate{,.backup}", "{terraform,*.auto,secret*}.tfvars",

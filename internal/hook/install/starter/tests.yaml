@@ -6,7 +6,7 @@ cases:
   - {<<: *in, tool: builtin:read, args: {path: .env.example}, expect: allow}
   - {<<: *in, tool: builtin:read, args: {path: ../other/main.go}, expect: ask}
   - {<<: *in, tool: builtin:read, args: {path: ~/go/pkg/mod/example.com/lib@v1.0.0/lib.go}, expect: allow}
-  - {<<: *in, tool: builtin:read, args: {path: ~/.claude/projects/app/7/tool-results/out.txt}, expect: allow}
+  - {<<: *in, tool: builtin:read, args: {path: ~/.claude/projects/other/7/tool-results/out.txt}, expect: ask}
   - {<<: *in, tool: builtin:read, args: {path: ~/.claude/projects/other/7.jsonl}, expect: ask}
   - {<<: *in, tool: builtin:edit, args: {path: main.go}, expect: allow}
   - {<<: *in, tool: builtin:write, args: {path: ~/.bashrc}, expect: ask}
