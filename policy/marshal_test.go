@@ -92,7 +92,7 @@ func TestALargeFileHasTheRevisionOfItsDocument(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, fromGo.Revision(), fromFile.Revision())
 
-	emptied, err := fromFile.Without(document)
+	replaced, err := fromFile.With(policy.Bytes("large.yaml", file))
 	require.NoError(t, err)
-	require.NotEqual(t, fromFile.Revision(), emptied.Revision())
+	require.Equal(t, fromGo.Revision(), replaced.Revision())
 }

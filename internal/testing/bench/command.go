@@ -15,7 +15,7 @@ import (
 )
 
 func (n *names) command() []comparison {
-	return []comparison{{"stream/1000", n.stream}, {"start", start}, {"hook/500", hookCall}}
+	return []comparison{{"stream/1000", n.stream}, {"start", start}, {"hook/500", hookCommand}, {"hook/500-when", hookCondition}}
 }
 
 var scratch = sync.OnceValue(func() string {

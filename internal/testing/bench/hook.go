@@ -3,6 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"io"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -26,21 +29,37 @@ func hookPolicy() []byte {
 	return text.Bytes()
 }
 
-// hookCall is one whole run of the hook, on a command that a rule allows.
-func hookCall() []contender {
+// hookCommand is one whole run of the hook, on a command that a rule allows.
+func hookCommand() []contender {
+	return hookCall("Bash", `{"command": "go test ./..."}`, "allow")
+}
+
+// hookCondition is one on a call that a condition decides, which must then be compiled.
+func hookCondition() []contender {
+	return hookCall("mcp__shop__pay3", `{"amount": 500}`, "deny")
+}
+
+func hookCall(tool, input, want string) []contender {
 	hook := []string{"hook", "claude", "-p", scratchFile("hook.yaml", hookPolicy())}
-	event := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "session_id": "1", "cwd": %q, "tool_name": "Bash",
-		"tool_input": {"command": "go test ./..."}}`, scratch())
+	event := fmt.Sprintf(`{"hook_event_name": "PreToolUse", "session_id": "1", "cwd": %q, "tool_name": %q, "tool_input": %s}`,
+		scratch(), tool, input)
+	run := func(out io.Writer, program string, args ...string) {
+		cmd := exec.Command(program, args...)
+		// The hook keeps its cache in the home folder.
+		cmd.Env = []string{"HOME=" + scratch()}
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(event), out, os.Stderr
+		must(0, cmd.Run())
+	}
 
 	var answer strings.Builder
-	execute(strings.NewReader(event), &answer, bylawCommand(), hook...)
-	if !strings.Contains(answer.String(), `"permissionDecision":"allow"`) {
-		panic("the hook did not allow the call: " + answer.String())
+	run(&answer, bylawCommand(), hook...)
+	if !strings.Contains(answer.String(), `"permissionDecision":"`+want+`"`) {
+		panic("the hook did not " + want + " the call: " + answer.String())
 	}
 	running := func(name, program string, args ...string) contender {
 		return contender{name, func(b *testing.B) {
 			for range b.N {
-				execute(strings.NewReader(event), nil, program, args...)
+				run(nil, program, args...)
 			}
 			b.ReportMetric(1, processes)
 		}}
