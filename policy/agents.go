@@ -7,6 +7,7 @@ import (
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/egress"
 	"github.com/bylaw/bylaw/internal/engine"
+	"github.com/bylaw/bylaw/internal/engine/sessionengine"
 	"github.com/bylaw/bylaw/internal/engine/stable"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -155,6 +156,8 @@ func (s *Set) agentDocumentsOf(subject *Subject) *engine.AgentDocuments {
 	*documents = engine.AgentDocuments{Agent: engine.NoAgent, Capability: subject.Capability, Preferences: block.preferences[:0]}
 	if readsSubject {
 		documents.Subject = new(cloneSubject(*subject))
+		// A project that bylaw supplies for a quota must not change what a condition says.
+		documents.Subject.Project = sessionengine.NamedProject(subject)
 	}
 	if index != nil {
 		index.find(subject, documents)

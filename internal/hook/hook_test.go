@@ -303,6 +303,12 @@ func TestAQuotaForEachProjectGoesByItsFolder(t *testing.T) {
 	assert.Equal(t, "deny", f.decision(ls))
 }
 
+func TestAConditionSeesNoProjectInAFolder(t *testing.T) {
+	f := newFixture(t, Claude, `tools: {deny: [{tool: builtin:bash, when: 'subject.project == ""'}]}
+session: {quotas: {name: q, tool: builtin:bash, max: 9, per: project}}`)
+	assert.Equal(t, "deny", f.decision(shell(Claude, "ls")))
+}
+
 func TestANewQuotaForEachProjectLosesNoApprovalOrGrant(t *testing.T) {
 	const asks = "tools: {default: ask, approval: {grant: 1h}}\n"
 	f := newFixture(t, Claude, asks)
