@@ -45,7 +45,7 @@ func settings(permissions object) importer.File {
 	return importer.File{Name: "settings.json", Data: data}
 }
 
-// decide takes "$ LINE", "monitor LINE", "TOOL PATH", "TOOL URL", "TOOL {JSON}" or "TOOL".
+// decide takes "$ LINE", "monitor LINE", "webfetch URL", "TOOL PATH", "TOOL URL", "TOOL {JSON}" or "TOOL".
 func (i imported) decide(written string) string { return i.decision(written).Effect.String() }
 
 func (i imported) decision(written string) verdict.Decision {
@@ -56,6 +56,8 @@ func (i imported) decision(written string) verdict.Decision {
 		call.Name, call.Args = "bash", object{"command": argument}
 	case name == "monitor":
 		call.Name, call.Aliases, call.Args = "bash", []string{"builtin:monitor"}, object{"command": argument}
+	case name == "webfetch":
+		call.Name, call.Aliases, call.Args = "fetch", []string{"builtin:webfetch"}, object{"url": argument}
 	case strings.HasPrefix(argument, "{"):
 		call.JSON = []byte(argument)
 	case strings.Contains(argument, "://"):
@@ -188,6 +190,8 @@ func TestOpencode(t *testing.T) {
 	})
 	load(t, file("opencode.json", `{"permission": {"*_delete": "deny", "dep?oy": "deny"}}`)).
 		expect(t, map[string][]string{"allow": {"$ ls", "db_list {}"}, "deny": {"deploy {}", "db_delete {}", "mcp:db/delete"}})
+	load(t, file("opencode.json", `{"permission": {"web*": "deny", "webfetch": {"https://go.dev/*": "allow"}}}`)).
+		expect(t, map[string][]string{"allow": {"webfetch https://go.dev/a"}, "deny": {"webfetch https://example.com/", "websearch {}", "webhook {}"}})
 	load(t, file("opencode.json", `{"permission": "ask"}`)).expect(t, map[string][]string{"ask": {"$ ls", "read a", "mcp:a/b"}})
 	load(t, file("opencode.json", `{"tools": {"write": false}, "permission": {"write": "allow"}, "agent": {"build": {"permission": {"bash": "ask"}}}}`)).
 		expect(t, map[string][]string{"allow": {"read a"}, "ask": {"$ ls"}, "deny": {"write a"}})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bylaw/bylaw/internal/match/toolnames"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -197,6 +198,9 @@ func (r opencodeRules) addOthers(written, permission, pattern string, effect ver
 		return
 	}
 	r.add(written, effect, c, "builtin:"+permission)
+	if effect != verdict.Allow && fixed != permission {
+		r.exceptAliases(written, "builtin:"+permission)
+	}
 	// Any underscore may be the one that ends the server's name.
 	for i, letter := range permission {
 		if letter == '_' {
@@ -205,6 +209,20 @@ func (r opencodeRules) addOthers(written, permission, pattern string, effect ver
 	}
 	if fixed != permission && !strings.HasSuffix(fixed, "_") {
 		r.add(written, effect, inexpressible("a server's name takes no star"), "mcp")
+	}
+}
+
+// exceptAliases keeps a wildcard from holding for opencode's own tools by their aliases. Those
+// tools have rules under their own names, which a later rule may override.
+func (r opencodeRules) exceptAliases(written, wildcard string) {
+	for _, known := range slices.Sorted(maps.Keys(opencodeTools)) {
+		for _, alias := range toolnames.Aliases(known) {
+			// An allow would reach a tool of the user's own that has this very name.
+			isOnlyAnAlias := toolnames.InRules(alias) != alias
+			if isOnlyAnAlias && covers(wildcard, "builtin:"+alias) {
+				r.add(written, verdict.Allow, always, "builtin:"+alias)
+			}
+		}
 	}
 }
 
