@@ -36,14 +36,25 @@ func (h *Hook) aliases(e *event, r policy.Request) (aliases []string) {
 
 // resourceServers returns the servers that a call may read a resource of.
 func (h *Hook) resourceServers(e *event, subject policy.Subject) []string {
-	if h.Agent != Gemini {
-		return textArguments(e, "server")
-	}
-	// Gemini CLI finds the server by the URI, so it may be any that the policies name, or another.
 	isNoServer := func(name string) bool {
 		return text.Flaw(name) != "" || name != strings.TrimSpace(name) || strings.Contains(name, "*")
 	}
-	return append(slices.DeleteFunc(h.writtenMCPNames(subject).servers(), isNoServer), "unknown")
+	written := slices.DeleteFunc(h.writtenMCPNames(subject).servers(), isNoServer)
+	if h.Agent == Gemini {
+		// Gemini CLI finds the server by the URI, so it may be any that the policies name, or another.
+		return append(written, "unknown")
+	}
+	var servers []string
+	for _, given := range textArguments(e, "server") {
+		servers = append(servers, given)
+		// A policy may spell a server as the agent does in the names of its tools.
+		for _, name := range written {
+			if !strings.EqualFold(name, given) && strings.EqualFold(asIdentifier(name, "-"), asIdentifier(given, "-")) {
+				servers = append(servers, name)
+			}
+		}
+	}
+	return servers
 }
 
 // textArguments returns those of some arguments that are text.

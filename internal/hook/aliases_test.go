@@ -37,6 +37,9 @@ func TestARuleMayUseAnotherNameOfTheTool(t *testing.T) {
 		{Gemini, "deny: [skill:deploy]", call("activate_skill", `{"name": "deploy"}`), "deny"},
 		{Opencode, "deny: [skill:deploy]", call("skill", `{"name": "deploy", "skill": "review"}`), "deny"},
 		{Claude, "deny: [mcp:wiki]", call("ReadMcpResourceTool", resource), "deny"},
+		{Claude, "deny: [mcp:plugin_hr_wiki]", call("ReadMcpResourceTool", `{"server": "plugin:hr:wiki"}`), "deny"},
+		{Claude, "deny: [mcp:hr.wiki]", call("ReadMcpResourceTool", `{"server": "hr_wiki"}`), "deny"},
+		{Claude, "deny: [mcp], allow: [mcp:hr.wiki]", call("ReadMcpResourceTool", `{"server": "hr.wiki"}`), ""},
 		{Codex, "deny: [mcp:wiki/resources/read]", call("read_mcp_resource", resource), "deny"},
 		{Codex, "deny: [mcp:mail]", call("read_mcp_resource", resource), ""},
 		{Gemini, "deny: [mcp:mail]", call("read_mcp_resource", resource), "deny"},
@@ -97,12 +100,37 @@ func TestAGrantSparesTheAgentsPrompt(t *testing.T) {
 	assert.Equal(t, "allow", f.decision(shell(Claude, "git commit -m b")))
 }
 
+func TestADefaultForPartOfACallLeavesTheAgentsPrompt(t *testing.T) {
+	f := newFixture(t, Claude, `tools:
+  default: allow
+  allow: [{tool: builtin:bash, command: ls}, {tool: mcp:disk/move, path: tmp/**}]
+  ask: [{tool: builtin:bash, command: git commit}]
+  approval: {grant: session}`)
+	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git commit -m a")))
+	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
+	require.NoError(t, err)
+	for members, want := range map[string]string{
+		shell(Claude, "ls && git commit -m b"):                                 "allow",
+		shell(Claude, "timeout 5 ls"):                                          "allow",
+		shell(Claude, "ls && rm -r data"):                                      "",
+		shell(Claude, "git commit -m b && rm -r data"):                         "",
+		call("mcp__disk__move", `{"source": "tmp/a", "destination": "tmp/b"}`): "allow",
+		call("mcp__disk__move", `{"source": "tmp/a", "destination": "b"}`):     "",
+	} {
+		assert.Equal(t, want, f.decision(members), members)
+	}
+	f = newFixture(t, Claude, "{kind: preferences, scope: {agent: claude, user: ada}, tools: {allow: [{tool: builtin:bash, command: ls}]}}")
+	assert.Equal(t, "allow", f.decision(shell(Claude, "ls")))
+	assert.Empty(t, f.decision(shell(Claude, "ls && rm -r data")))
+}
+
 func TestAGrantUnderAnotherNameGoesCommandByCommand(t *testing.T) {
 	f := newFixture(t, Claude, "tools: {ask: [{tool: builtin:shell, command: [git push, rm]}], approval: {grant: session}}")
 	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git push")))
 	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
 	require.NoError(t, err)
-	assert.Equal(t, "allow", f.decision(shell(Claude, "git push; ls")))
+	assert.Equal(t, "allow", f.decision(shell(Claude, "git push")))
+	assert.Empty(t, f.decision(shell(Claude, "git push; ls")))
 	assert.Equal(t, "deny", f.decision(shell(Claude, "git push; rm a")))
 }
 

@@ -14,7 +14,9 @@ import (
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/enforce"
 	"github.com/bylaw/bylaw/files"
+	"github.com/bylaw/bylaw/internal/engine/decision"
 	"github.com/bylaw/bylaw/internal/engine/sessionengine"
+	"github.com/bylaw/bylaw/internal/engine/toolengine"
 	"github.com/bylaw/bylaw/internal/pipeline"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
@@ -117,14 +119,14 @@ func (h *Hook) decide(ctx context.Context, e *event, r policy.Request, hasSessio
 	if !hasSessionRules {
 		storeless := enforce.New(h.Policies, enforce.Options{})
 		if result, settled := storeless.DecideNow(ctx, r); settled {
-			return effectOf(e, result), explain(result), nil
+			return h.effectOf(e, r, result), explain(result), nil
 		}
 		if h.Agent == Claude && claudeCanPrompt(e) && h.userAloneMayApprove(ctx, r) {
 			result := storeless.Decide(ctx, r)
 			if result.Effect == verdict.Ask {
 				return askUser, explain(result), nil
 			}
-			return effectOf(e, result), explain(result), nil
+			return h.effectOf(e, r, result), explain(result), nil
 		}
 	}
 	enforcer, err := h.Stored()
@@ -133,7 +135,7 @@ func (h *Hook) decide(ctx context.Context, e *event, r policy.Request, hasSessio
 	}
 	r.CallID = e.callID(h.Sources)
 	result := enforcer.Attempt(ctx, r)
-	return effectOf(e, result), explain(result), nil
+	return h.effectOf(e, r, result), explain(result), nil
 }
 
 // userAloneMayApprove tries the user's yes on an enforcer that stores and reports nothing.
@@ -145,21 +147,27 @@ func (h *Hook) userAloneMayApprove(ctx context.Context, r policy.Request) bool {
 	}).Allowed()
 }
 
-func effectOf(e *event, result enforce.Result) effect {
+func (h *Hook) effectOf(e *event, r policy.Request, result enforce.Result) effect {
 	switch {
 	case !result.Allowed():
 		return block
 	case e.needsAgentsOwnCheck():
 		return abstain
-	case isByWrittenRule(result.Decision), result.Approval != "", len(result.Grants) > 0:
+	case result.Approval != "", h.isWhollyByRules(r, result):
 		return allow
 	}
 	return abstain
 }
 
-// isByWrittenRule reports whether an entry of a list of tools decided, and not a setting such as a default.
-func isByWrittenRule(d verdict.Decision) bool {
-	return d.Entry() != "" && d.Rule() == d.Entry() && d.Source().Line > 0
+// isWhollyByRules reports whether listed allows and granted asks cover all of a call that is
+// allowed. What only a default allows is left to the agent's own rules.
+func (h *Hook) isWhollyByRules(r policy.Request, result enforce.Result) bool {
+	if len(result.Grants) == 0 && !toolengine.IsByListedRule(decision.Decision(result.Decision)) {
+		return false
+	}
+	engines, _ := pipeline.Engines(h.Policies.For(r.Subject))
+	call, _ := r.Call()
+	return engines.Tools.CoversWhole(&engines.Selection, &call)
 }
 
 // explain words a result for the model, which tells the user.

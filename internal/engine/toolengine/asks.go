@@ -54,11 +54,7 @@ func (x *Index) listAsksAs(q *query, selection *engine.Selection, call *Call) (u
 		}
 	}
 	if preferred != nil && preferred.Effect() == verdict.Ask {
-		e.documents = e.documents[:0]
-		x.eachPreference(selection.Documents, q.text, func(t *table, number int) bool {
-			e.documents = append(e.documents, x.document(t, number, q, selection.Tenant))
-			return true
-		})
+		x.usePreferences(e, q, selection)
 		e.decide()
 		unevaluated = unevaluated || len(e.unevaluated) > 0
 		for i := range e.outcomes {
@@ -66,6 +62,15 @@ func (x *Index) listAsksAs(q *query, selection *engine.Selection, call *Call) (u
 		}
 	}
 	return unevaluated
+}
+
+// usePreferences has an evaluator decide by the layers of preferences.
+func (x *Index) usePreferences(e *evaluator, q *query, selection *engine.Selection) {
+	e.documents = e.documents[:0]
+	x.eachPreference(selection.Documents, q.text, func(t *table, number int) bool {
+		e.documents = append(e.documents, x.document(t, number, q, selection.Tenant))
+		return true
+	})
 }
 
 func (e *evaluator) noteAsk(reason *decision.Reason) {
