@@ -34,11 +34,18 @@ func (book rulebook) aliasOpinions(call use, alias toolSet, policies []policy.Po
 	}
 	var layers [][]toolRule
 	for _, layer := range book.layers {
-		layers = append(layers, where(bearing(layer), namesAlias))
+		layers = append(layers, bearing(layer))
 	}
 	for _, read := range renamed.readings(slices.Concat(layers...)) {
-		for _, rule := range where(preference(layers, read), refuses) {
-			opinions = append(opinions, opinion{Ground{preferenceCodes[rule.effect], Any, rule.written}, rule.effect, byPreference})
+		for _, layer := range layers {
+			// A layer's default softens its denies that are in doubt, but hides no lower layer.
+			deciding, floors := consult(layer, read)
+			for _, rule := range where(slices.Concat(deciding, floors), refuses) {
+				opinions = append(opinions, opinion{Ground{preferenceCodes[rule.effect], Any, rule.written}, rule.effect, byPreference})
+			}
+			if slices.ContainsFunc(deciding, namesAlias) {
+				break
+			}
 		}
 	}
 	return opinions
