@@ -11,6 +11,7 @@ import (
 	"github.com/bylaw/bylaw/internal/hook"
 	"github.com/bylaw/bylaw/internal/hook/install"
 	"github.com/bylaw/bylaw/internal/text"
+	"github.com/bylaw/bylaw/policy"
 )
 
 func doctorCommand(out *printer) *cobra.Command {
@@ -57,7 +58,7 @@ func showHooks(out *printer, scope install.Scope, agent *hook.Agent) bool {
 		var policies []string
 		if command != nil {
 			var loadErr error
-			policies, loadErr = policiesOfHook(scope, command)
+			policies, loadErr = policiesOfHook(scope, agent, command)
 			err = errors.Join(err, loadErr)
 		}
 		file := shownPath(scope, scope.File(agent))
@@ -79,7 +80,7 @@ func showHooks(out *printer, scope install.Scope, agent *hook.Agent) bool {
 }
 
 // policiesOfHook loads the policies as a hook's command would, and returns their paths.
-func policiesOfHook(scope install.Scope, command []string) (shown []string, _ error) {
+func policiesOfHook(scope install.Scope, agent *hook.Agent, command []string) (shown []string, _ error) {
 	var h hookRunner
 	cmd := new(cobra.Command)
 	h.registerForHook(cmd)
@@ -91,8 +92,9 @@ func policiesOfHook(scope install.Scope, command []string) (shown []string, _ er
 	if err == nil && h.store == "" {
 		_, err = defaultStore()
 	}
+	var set *policy.Set
 	if err == nil {
-		_, err = h.load(nil)
+		set, err = h.load(nil)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("every call is blocked until this is mended:\n%w", err)
@@ -100,5 +102,19 @@ func policiesOfHook(scope install.Scope, command []string) (shown []string, _ er
 	for _, path := range h.paths {
 		shown = append(shown, shownPath(scope, path))
 	}
-	return shown, nil
+	return shown, checkScopes(set, agent)
+}
+
+// checkScopes finds the documents that are meant for an agent, but call it by another name than its hook does.
+func checkScopes(set *policy.Set, agent *hook.Agent) (err error) {
+	for entry := range set.Entries() {
+		names := entry.Scope().Agent
+		i := slices.IndexFunc(names, agent.IsKnownAs)
+		if i >= 0 && !slices.Contains(names, agent.Name) {
+			_, at := entry.Open()
+			err = errors.Join(err, fmt.Errorf("%s: this never applies, since it is for the agent %s; write %s",
+				at.Key("scope").Key("agent").Position, text.Quote(names[i]), agent.Name))
+		}
+	}
+	return err
 }

@@ -77,6 +77,12 @@ func (a *Agent) SettingsFiles(project, home string) (paths []string) {
 	return paths
 }
 
+// IsKnownAs reports whether a name is one that people give the agent, such as "claude-code" or "Codex CLI".
+func (a *Agent) IsKnownAs(name string) bool {
+	joined := strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(name))
+	return slices.Contains([]string{a.Name, a.Name + "code", a.Name + "cli"}, joined)
+}
+
 // PolicyFolder is the name of the folder that holds a project's policies.
 const PolicyFolder = ".bylaw"
 
