@@ -95,9 +95,11 @@ func diffConfiguredModels(d *differ) {
 	}
 	d.searchEachPolicy(func(p *pair) {
 		for _, list := range p.stricter.modelLists() {
+			// An exclusion covers each name of its model, also with a provider's prefix.
+			excludes := list.ByID && slices.ContainsFunc(list.Items, func(item routingengine.ListedItem) bool { return item.Excludes })
 			for _, model := range changed {
 				if p.stricter.mayUse(model.tenant) {
-					p.addModelSearch(p.stricter, list.Setting, list.At, list, routingengine.Selector{Name: model.name})
+					p.addModelSearch(p.stricter, list.Setting, list.At, list, routingengine.Selector{Name: model.name, Excludes: excludes})
 				}
 			}
 		}

@@ -10,6 +10,9 @@ import (
 // allModels selects every id.
 var allModels = routingengine.Selector{Prefix: true}
 
+// exampleProvider begins an id that no deployment lists, and that an exclusion sees through.
+const exampleProvider = "example/"
+
 // anyModel tests one id for each way in which the view's lists can match one under a
 // selector. The configured models come first.
 func (v *subjectView) anyModel(under routingengine.Selector, test func(id string) bool) bool {
@@ -39,7 +42,8 @@ func (v *subjectView) anyModel(under routingengine.Selector, test func(id string
 	slices.SortStableFunc(named, func(a, b routingengine.Selector) int { return strings.Compare(a.Name, b.Name) })
 	return slices.ContainsFunc(withPrefix(named, nameOf, under.Name), func(s routingengine.Selector) bool {
 		if !s.Prefix {
-			return test(s.Name)
+			// The name itself may be refused anyway, as another tenant's.
+			return test(s.Name) || s.Excludes && under == allModels && test(exampleProvider+s.Name)
 		}
 		word := unusedWord(func(word string) bool {
 			longer := withPrefix(named, nameOf, s.Name+word[:1])
@@ -72,5 +76,5 @@ func (v *subjectView) anyExcludedModel(exclusion routingengine.Selector, test fu
 			}
 		}
 	}
-	return false
+	return test(exampleProvider + exclusion.Name)
 }

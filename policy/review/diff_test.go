@@ -101,6 +101,8 @@ func TestChanges(t *testing.T) {
 		},
 
 		// Models, code and starting.
+		{"scope: {tenant: b}, routing: {configurations: '!m'}, code: {enabled: true}\nkind: deployment, models: {id: m, tenant: a}", "scope: {tenant: b}, code: {enabled: true}\nkind: deployment, models: {id: m, tenant: a}", "wider model example/m"},
+		{"routing: {configurations: '!m'}\nkind: deployment, models: {id: m, aliases: big}", "routing: {configurations: '!m'}\nkind: deployment, models: {id: m, aliases: big, tenant: a}", "wider model example/big"},
 		{"routing: {by_data: {x: {regions: local}}}" + twoModels, "routing: {by_data: {x: {regions: eu}}}" + twoModels, "wider model dublin with data x; narrower model llama with data x"},
 		{"routing: {configurations: a}", "routing: {configurations: [a*, b]}", "wider model aexample; wider model b"},
 		{"routing: {regions: eu}\nkind: deployment, models: {id: m, region: ie}", "routing: {regions: eu}\nkind: deployment, models: {id: m, region: gb}", "narrower model m"},
