@@ -52,7 +52,8 @@ func holdsTenant(ctx context.Context, path, tenant string) bool {
 	}
 	defer db.Close() //nolint:errcheck // only read
 	var holds bool
+	// Package sqlstore keeps each name quoted in ASCII.
 	const query = `SELECT EXISTS (SELECT 1 FROM bylaw_tenants WHERE $1 OR tenant = $2)`
-	err = db.QueryRowContext(ctx, query, tenant == "", strconv.Quote(tenant)).Scan(&holds)
+	err = db.QueryRowContext(ctx, query, tenant == "", strconv.QuoteToASCII(tenant)).Scan(&holds)
 	return err == nil && holds
 }
