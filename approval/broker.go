@@ -88,12 +88,9 @@ func (b *Broker) forServer() *Broker {
 // now returns the time in microseconds, which is the precision that every store keeps.
 func (b *Broker) now() time.Time { return b.options.Now().UTC().Truncate(time.Microsecond) }
 
-// storeTimeout keeps a store that hangs from hanging its host.
-const storeTimeout = 25 * time.Second
-
 // fromStore runs an operation of the store with a timeout, and labels its error.
 func fromStore[T any](ctx context.Context, do func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, pipeline.StoreTimeout)
 	defer cancel()
 	value, err := do(ctx)
 	if err != nil && !errors.Is(err, ErrUnknown) {

@@ -75,7 +75,7 @@ func (l *loader) identityOf(d Document) identity {
 	e.name = strings.TrimSpace(e.name)
 	e.scope = l.confine(new(loader).checkScope(e.scope, verdict.Place{}), verdict.Place{})
 	if e.kind == KindTest {
-		e.digest = startDigest(d, 0)
+		e.digest = finishedDigest(d)
 	}
 	return e.identity()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bylaw/bylaw/files"
 	"github.com/bylaw/bylaw/internal/match/cond"
+	"github.com/bylaw/bylaw/internal/match/paths"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
 )
@@ -17,8 +18,6 @@ const (
 	maxOverrideItems = 20_000
 
 	instructionsInItem = 4
-	// maxBracePatterns is the most that the braces of one path pattern may stand for.
-	maxBracePatterns = 256
 )
 
 // uploadKey is equal for what shares one limit: a whole bundle, or else one file.
@@ -113,11 +112,11 @@ func itemsOfFileLists(lists *files.Lists) (items int) {
 }
 
 // countPatterns returns at least as many patterns as the braces of some paths stand for.
-func countPatterns(paths []string) (total int) {
-	for _, path := range paths {
+func countPatterns(written []string) (total int) {
+	for _, path := range written {
 		patterns := 1
 		for afterBrace := range strings.SplitSeq(path, "{") {
-			patterns = min(maxBracePatterns, patterns*(1+strings.Count(afterBrace, ",")))
+			patterns = min(paths.MaxChoices, patterns*(1+strings.Count(afterBrace, ",")))
 		}
 		total += patterns
 	}

@@ -123,12 +123,17 @@ const largeDocument = 4 << 10
 // startDigest hashes a large document while it is being compiled.
 func startDigest(d Document, size int) func() digest {
 	if size < largeDocument {
-		sum := digestOf(d)
-		return func() digest { return sum }
+		return finishedDigest(d)
 	}
 	wait := sync.OnceValue(func() digest { return digestOf(d) })
 	go wait()
 	return wait
+}
+
+// finishedDigest is [startDigest] with nothing left to wait for.
+func finishedDigest(d Document) func() digest {
+	sum := digestOf(d)
+	return func() digest { return sum }
 }
 
 // digestOf hashes a document's JSON, with each name in one spelling.

@@ -248,7 +248,7 @@ func (s *sortedDeployment) entryFor(tenant string) *Entry {
 	if len(d.Servers) == 0 {
 		d.Servers = nil
 	}
-	e := &Entry{header: s.entry.header, at: s.entry.at, digest: startDigest(d, 0)}
+	e := &Entry{header: s.entry.header, at: s.entry.at, digest: finishedDigest(d)}
 	e.json, _ = marshal(d) // A deployment that has loaded always marshals.
 	return e
 }

@@ -18,7 +18,7 @@ var (
 	ErrInvalid = errors.New("invalid request")
 	// ErrLimit is for too large an upload, or too many overrides.
 	ErrLimit = errors.New("past a limit")
-	// ErrReviewTimeout is for a review that did not end within 30 seconds.
+	// ErrReviewTimeout is for a review that did not end within [MaxReviewTime].
 	ErrReviewTimeout = errors.New("the review did not end in time")
 	// ErrNoVersion is for a version that the tenant never had.
 	ErrNoVersion = errors.New("no such version")

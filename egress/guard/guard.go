@@ -92,16 +92,8 @@ type check struct {
 	provisional bool
 }
 
-// subjectOf returns who a request comes from, or nil.
-func (g *Guard) subjectOf(ctx context.Context) *policy.Subject {
-	if g.options.Subject != nil {
-		return g.options.Subject
-	}
-	return pipeline.SubjectOf(ctx)
-}
-
 func (g *Guard) newCheck(ctx context.Context) (check, error) {
-	subject := g.subjectOf(ctx)
+	subject := pipeline.SubjectOf(ctx, g.options.Subject)
 	if subject == nil {
 		return check{}, pipeline.NoSubject().Err()
 	}

@@ -151,7 +151,7 @@ func (p *Proxy) relayRequest(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) forwardRequest(w http.ResponseWriter, r *http.Request) {
-	if subject := p.guard.subjectOf(r.Context()); subject != nil {
+	if subject := pipeline.SubjectOf(r.Context(), p.guard.options.Subject); subject != nil {
 		// An upload, a download or a WebSocket can go on for as long as a tunnel.
 		ctx, stop := pipeline.UntilSuspended(r.Context(), p.guard.policies, *subject)
 		defer stop()

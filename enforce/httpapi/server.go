@@ -16,8 +16,6 @@ const (
 	maxHeaderBytes = 32 << 10
 	headerTime     = 10 * time.Second
 	requestTime    = 30 * time.Second
-	// storeTime keeps a store that hangs from holding a request, where no broker sees to that.
-	storeTime = 25 * time.Second
 	// responseTime has room for the longest wait, with a slow store before and after it.
 	responseTime = 2 * time.Minute
 	idleTime     = 2 * time.Minute

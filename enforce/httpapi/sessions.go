@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/bylaw/bylaw/enforce/token"
+	"github.com/bylaw/bylaw/internal/pipeline"
 	"github.com/bylaw/bylaw/session"
 )
 
@@ -23,7 +24,7 @@ func (h *Handler) endSession(w http.ResponseWriter, r *http.Request, holder *tok
 	if err := readNothing(w, r); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), storeTime)
+	ctx, cancel := context.WithTimeout(r.Context(), pipeline.StoreTimeout)
 	defer cancel()
 	known, err := h.enforcer.Sessions().End(ctx, id)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bylaw/bylaw/enforce/token"
+	"github.com/bylaw/bylaw/internal/pipeline"
 	"github.com/bylaw/bylaw/tenant"
 )
 
@@ -17,7 +18,7 @@ import (
 const maxBundleBody = 4 * tenant.MaxBundleSize
 
 // tenantTime has room for a slow upload, a review, and the store.
-const tenantTime = requestTime + tenant.MaxReviewTime + storeTime
+const tenantTime = requestTime + tenant.MaxReviewTime + pipeline.StoreTimeout
 
 // tenantEndpoint acts on the tenant that the path names, which the holder covers.
 type tenantEndpoint func(w http.ResponseWriter, r *http.Request, holder *token.Holder, name string) error

@@ -81,12 +81,8 @@ func showHooks(out *printer, scope install.Scope, agent *hook.Agent) bool {
 
 // policiesOfHook loads the policies as a hook's command would, and returns their paths.
 func policiesOfHook(scope install.Scope, agent *hook.Agent, command []string) (shown []string, _ error) {
-	var h hookRunner
-	cmd := new(cobra.Command)
-	h.registerForHook(cmd)
-	err := cmd.ParseFlags(command[3:])
+	h, _, err := parseHookCommand(command)
 	if err == nil {
-		h.paths = append(h.paths, cmd.Flags().Args()...)
 		_, err = h.findPolicies(scope.Project)
 	}
 	if err == nil && h.store == "" {

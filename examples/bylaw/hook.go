@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/bylaw/bylaw/enforce"
 	"github.com/bylaw/bylaw/files"
@@ -46,6 +47,15 @@ func (h *hookRunner) registerForHook(cmd *cobra.Command) {
 	for _, name := range []string{"agent", "session", "watch"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
+}
+
+// parseHookCommand reads an installed command, which begins with the program, "hook" and the agent.
+func parseHookCommand(command []string) (*hookRunner, *pflag.FlagSet, error) {
+	h, cmd := new(hookRunner), new(cobra.Command)
+	h.registerForHook(cmd)
+	err := cmd.ParseFlags(command[3:])
+	h.paths = append(h.paths, cmd.Flags().Args()...)
+	return h, cmd.Flags(), err
 }
 
 // run ends with status 2 on any error, as every command does. That is the one status on which

@@ -160,18 +160,16 @@ func (i *installer) earlierFlags(scope install.Scope, agent *hook.Agent) (kept [
 	if command == nil {
 		return nil, nil
 	}
-	var earlier hookRunner
-	cmd := new(cobra.Command)
-	earlier.registerForHook(cmd)
-	if err := cmd.ParseFlags(command[3:]); err != nil {
+	earlier, flags, err := parseHookCommand(command)
+	if err != nil {
 		return nil, fmt.Errorf(`the hook of %s cannot be read: %w; first run "bylaw hook uninstall"`, agent.Title, err)
 	}
-	for _, path := range append(earlier.paths, cmd.Flags().Args()...) {
+	for _, path := range earlier.paths {
 		if i.paths == nil && path != scope.Policies() {
 			return nil, fmt.Errorf(`the hook of %s uses the policies in %s; give -p again, or first run "bylaw hook uninstall"`, agent.Title, text.Quote(path))
 		}
 	}
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
+	flags.Visit(func(flag *pflag.Flag) {
 		isReplaced := flag.Name == "policies" || i.logPath != "" && strings.HasPrefix(flag.Name, "log")
 		if !isReplaced {
 			kept = append(kept, wordsOf(flag)...)

@@ -151,9 +151,7 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 	if a.compare(request, strict, loose) {
 		return true
 	}
-	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, policy.Request{Subject: a.v.subject, Tool: name}) {
-		a.reportedTerms = !a.dryRun
-	}
+	a.compareTermsOnce(policy.Request{Subject: a.v.subject, Tool: name}, strict, loose)
 	// With no arguments a conditional rule may hide the change, which a binding sees past.
 	strictBinding, looseBinding := strictView.Permission(name), looseView.Permission(name)
 	if !strictBinding.Conditional && !looseBinding.Conditional {
@@ -163,6 +161,13 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 		a.conditionalTool = name
 	}
 	return a.compare(policy.Request{Bind: name}, strictBinding.Decision, looseBinding.Decision)
+}
+
+// compareTermsOnce compares the terms of a call that both versions ask for, until a change is reported.
+func (a *toolAttempt) compareTermsOnce(request policy.Request, strict, loose verdict.Decision) {
+	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, request) {
+		a.reportedTerms = !a.dryRun
+	}
 }
 
 // tryFileTools tries the tools for several files that stand for one under the pattern. A rule
@@ -213,9 +218,7 @@ func (a *toolAttempt) tryAliasedCall(call aliasedCall) bool {
 	if a.compare(request, strict, loose) {
 		return true
 	}
-	if strict.Effect == verdict.Ask && loose.Effect == verdict.Ask && !a.reportedTerms && a.compareTerms(a.v, request) {
-		a.reportedTerms = !a.dryRun
-	}
+	a.compareTermsOnce(request, strict, loose)
 	if !loose.Allowed() && !byPolicy(loose) {
 		// A user may allow the tool, and say nothing of its alias.
 		a.wanted |= withPreferences

@@ -22,7 +22,7 @@ var usualArguments = map[string][2]string{
 	"read": {"path", "example"}, "write": {"path", "example"}, "edit": {"path", "example"},
 	"grep": {"path", "example.txt"}, "ls": {"path", "example"},
 	"fetch":       {"url", "https://example.com/"},
-	"apply_patch": {"patch", "*** Begin Patch\n*** Add File: example\n+text\n*** End Patch"},
+	"apply_patch": {"patch", addingPatch},
 }
 
 func (c aliasedCall) request(subject policy.Subject) policy.Request {

@@ -55,13 +55,15 @@ func (v *subjectView) fileCalls(access touch.Access, file string) []sampleCall {
 
 var exampleFolders = paths.Folders{Cwd: "/project", Root: "/project", Home: "/home/user"}
 
+const addingPatch = "*** Begin Patch\n*** Add File: example\n+text\n*** End Patch"
+
 // manyFilesCall returns a call of a tool for several files that stands for one call of another.
 func manyFilesCall(whole, part toolengine.Pattern) sampleCall {
 	switch part.Tool {
 	case "edit":
 		return sampleCall{whole, "patch", "*** Begin Patch\n*** Delete File: example\n*** End Patch"}
 	case "write":
-		return sampleCall{whole, "patch", "*** Begin Patch\n*** Add File: example\n+text\n*** End Patch"}
+		return sampleCall{whole, "patch", addingPatch}
 	}
 	return sampleCall{whole, "include", "example"}
 }

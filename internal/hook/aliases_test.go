@@ -92,11 +92,16 @@ func TestAnAskUnderAnotherNameKeepsItsTerms(t *testing.T) {
 	assert.Equal(t, "allow", f.decision(fetch))
 }
 
+// approveCommand has Claude Code ask for a command, which a person then approves for some length.
+func approveCommand(t *testing.T, f *fixture, command string, length approval.Length) {
+	id := requestID.FindString(f.send(Claude.Before, shell(Claude, command)))
+	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, length)
+	require.NoError(t, err)
+}
+
 func TestAGrantSparesTheAgentsPrompt(t *testing.T) {
 	f := newFixture(t, Claude, "tools: {default: ask, approval: {grant: session}}")
-	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git commit -m a")))
-	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
-	require.NoError(t, err)
+	approveCommand(t, f, "git commit -m a", approval.ForSession)
 	assert.Equal(t, "allow", f.decision(shell(Claude, "git commit -m b")))
 }
 
@@ -106,9 +111,7 @@ func TestADefaultForPartOfACallLeavesTheAgentsPrompt(t *testing.T) {
   allow: [{tool: builtin:bash, command: ls}, {tool: mcp:disk/move, path: tmp/**}]
   ask: [{tool: builtin:bash, command: git commit}]
   approval: {grant: session}`)
-	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git commit -m a")))
-	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
-	require.NoError(t, err)
+	approveCommand(t, f, "git commit -m a", approval.ForSession)
 	for members, want := range map[string]string{
 		shell(Claude, "ls && git commit -m b"):                                 "allow",
 		shell(Claude, "timeout 5 ls"):                                          "allow",
@@ -126,9 +129,7 @@ func TestADefaultForPartOfACallLeavesTheAgentsPrompt(t *testing.T) {
 
 func TestAGrantUnderAnotherNameGoesCommandByCommand(t *testing.T) {
 	f := newFixture(t, Claude, "tools: {ask: [{tool: builtin:shell, command: [git push, rm]}], approval: {grant: session}}")
-	id := requestID.FindString(f.send(Claude.Before, shell(Claude, "git push")))
-	_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, approval.ForSession)
-	require.NoError(t, err)
+	approveCommand(t, f, "git push", approval.ForSession)
 	assert.Equal(t, "allow", f.decision(shell(Claude, "git push")))
 	assert.Empty(t, f.decision(shell(Claude, "git push; ls")))
 	assert.Equal(t, "deny", f.decision(shell(Claude, "git push; rm a")))

@@ -316,9 +316,7 @@ func TestANewQuotaForEachProjectLosesNoApprovalOrGrant(t *testing.T) {
 	f.Policies, f.broker = live, approval.New(live, new(approval.Memory), approval.Options{})
 	f.Stored = func() (*enforce.Enforcer, error) { return enforce.New(live, enforce.Options{Broker: f.broker}), nil }
 	for command, length := range map[string]approval.Length{"make": approval.Once, "git commit -m a": approval.Length(time.Hour)} {
-		id := requestID.FindString(f.send(Claude.Before, shell(Claude, command)))
-		_, err := f.broker.ApproveFor(t.Context(), id, approval.Person{Name: "ada"}, length)
-		require.NoError(t, err)
+		approveCommand(t, f, command, length)
 	}
 	require.NoError(t, live.Put(policy.Bytes("more.yaml", []byte("session: {quotas: {name: q, tool: builtin:bash, max: 2, per: project}}"))))
 	assert.Equal(t, "allow", f.decision(shell(Claude, "make")))

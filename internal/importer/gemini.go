@@ -155,8 +155,8 @@ func readGeminiFile(o *original, file File) ([]geminiRule, error) {
 		if _, known := geminiDecisions[r.Decision]; !known {
 			return nil, fmt.Errorf("%s has the decision %s, which is none of allow, ask_user and deny", r.written, text.Quote(r.Decision))
 		}
-		if slices.ContainsFunc(r.ToolName, func(name string) bool { return len(name)+len(r.MCPName) > maxName }) {
-			return nil, fmt.Errorf("%s has a name that is longer than the limit of %d bytes", r.written, maxName)
+		if slices.ContainsFunc(r.ToolName, func(name string) bool { return len(name)+len(r.MCPName) > text.MaxName }) {
+			return nil, fmt.Errorf("%s has a name that is longer than the limit of %d bytes", r.written, text.MaxName)
 		}
 		if r.ToolName == nil && r.MCPName == "" && r.CommandPrefix == nil && r.CommandRegex == "" && r.Decision == "allow" {
 			return nil, fmt.Errorf(`%s has no toolName; for every tool, write toolName = "*"`, r.written)

@@ -25,8 +25,6 @@ import (
 const (
 	MaxSize  = 4 << 20
 	maxRules = 10_000
-	// maxName is the longest name of a tool that a policy takes.
-	maxName = 1024
 )
 
 var errTooManyRules = fmt.Errorf("there are more than the limit of %d rules", maxRules)

@@ -129,55 +129,59 @@ func geminiJSON(args map[string]string) string {
 	return "{" + strings.Join(members, ",") + "}"
 }
 
+// denyingWrites imports Gemini rules that allow any write, but for those that match a pattern.
+func denyingWrites(t *testing.T, pattern string) imported {
+	return load(t, file("p.toml", `rule = [{toolName = "write_file", decision = "allow"},
+		{toolName = "write_file", argsPattern = '`+pattern+`', decision = "deny", priority = 9}]`))
+}
+
+// tally counts the writes that Gemini CLI and the import both deny, and both allow.
+type tally struct{ denied, allowed int }
+
+// add requires the import to deny a write that the original's pattern matches.
+func (c *tally) add(t *testing.T, i imported, original *regexp.Regexp, args map[string]string) {
+	encoded, err := json.Marshal(args)
+	require.NoError(t, err)
+	here := i.decide("write " + string(encoded))
+	if original.MatchString(geminiJSON(args)) {
+		require.Equal(t, "deny", here, "%s on %s\n%s", original, encoded, i.YAML)
+		c.denied++
+	} else if here == "allow" {
+		c.allowed++
+	}
+}
+
 func TestGeminisPatternsAreNeverLooser(t *testing.T) {
-	d, denied, allowed := dice{rand.New(rand.NewPCG(1, 2))}, 0, 0
+	d, both := dice{rand.New(rand.NewPCG(1, 2))}, new(tally)
 	for range 150 {
 		pattern := d.pick("", `"content":"`, `"file_path":"`) +
 			d.join(d.pick("a", "b", "path", ".*"), "", "a", "b", "c", ".", ".*", ".+", `\S+`, `\s`, `[^"]*`, "(a|b.*c)", "(.c)?", "|c", ".{9,}")
-		i := load(t, file("p.toml", `rule = [{toolName = "write_file", decision = "allow"},
-			{toolName = "write_file", argsPattern = '`+pattern+`', decision = "deny", priority = 9}]`))
+		i := denyingWrites(t, pattern)
 		for range 20 {
 			args := map[string]string{"content": d.join("", "", "a", "b", "c", " ", "\n", `"`), "file_path": d.join(d.pick("a", "x"), "", "a", "b", "c")}
-			encoded, err := json.Marshal(args)
-			require.NoError(t, err)
-			here := i.decide("write " + string(encoded))
-			if regexp.MustCompile(pattern).MatchString(geminiJSON(args)) {
-				require.Equal(t, "deny", here, "%s on %s\n%s", pattern, encoded, i.YAML)
-				denied++
-			} else if here == "allow" {
-				allowed++
-			}
+			both.add(t, i, regexp.MustCompile(pattern), args)
 		}
 	}
-	t.Logf("of 3000 calls, both deny %d and both allow %d", denied, allowed)
-	require.Greater(t, denied, 300)
-	require.Greater(t, allowed, 1000, "to deny everything would be never looser too")
+	t.Logf("of 3000 calls, both deny %d and both allow %d", both.denied, both.allowed)
+	require.Greater(t, both.denied, 300)
+	require.Greater(t, both.allowed, 1000, "to deny everything would be never looser too")
 }
 
 func TestGeminisPatternsReachEscapesAndSpaces(t *testing.T) {
-	d, denied, allowed := dice{rand.New(rand.NewPCG(3, 4))}, 0, 0
+	d, both := dice{rand.New(rand.NewPCG(3, 4))}, new(tally)
 	asInJavaScript := strings.NewReplacer(`\s`, `[\s\x{a0}]`)
 	for range long.Choose(150, 1500) {
 		parts := []string{"n", "t", "a", "1b", "n?", "(t|an)", `\w+`, `\b`, `\B`, `\s`, "-", ",", `[^"]*`, `[^"]{2}`, "[Nn]{2}", ".*"}
 		pattern := d.pick("", "", `"content":"`) + d.join(d.pick(parts...), "", parts...) + d.pick("a", "n", "-", ",")
-		i := load(t, file("p.toml", `rule = [{toolName = "write_file", decision = "allow"},
-			{toolName = "write_file", argsPattern = '`+pattern+`', decision = "deny", priority = 9}]`))
+		i := denyingWrites(t, pattern)
 		there := regexp.MustCompile(asInJavaScript.Replace(pattern))
 		for range 60 {
 			letters := []string{"a", "a", "n", "-", "\n", "\n", "\t", "\u00a0", "\x1b", `\`}
 			args := map[string]string{"content": d.join(d.pick(letters...), "", letters...), "file_path": "x"}
-			encoded, err := json.Marshal(args)
-			require.NoError(t, err)
-			here := i.decide("write " + string(encoded))
-			if there.MatchString(geminiJSON(args)) {
-				require.Equal(t, "deny", here, "%s on %s\n%s", pattern, encoded, i.YAML)
-				denied++
-			} else if here == "allow" {
-				allowed++
-			}
+			both.add(t, i, there, args)
 		}
 	}
-	t.Logf("both deny %d calls and both allow %d", denied, allowed)
-	require.Greater(t, denied, 300)
-	require.Greater(t, allowed, 3000, "to deny everything would be never looser too")
+	t.Logf("both deny %d calls and both allow %d", both.denied, both.allowed)
+	require.Greater(t, both.denied, 300)
+	require.Greater(t, both.allowed, 3000, "to deny everything would be never looser too")
 }

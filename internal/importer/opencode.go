@@ -150,8 +150,8 @@ func (r opencodeRules) readRule(action *value, permission, pattern string) error
 
 // checkRoom comes before each rule, since one name gives a rule for each of its underscores.
 func (r opencodeRules) checkRoom(at *value, permission string) error {
-	if len(permission) > maxName {
-		return at.errorf("has a name that is longer than the limit of %d bytes", maxName)
+	if len(permission) > text.MaxName {
+		return at.errorf("has a name that is longer than the limit of %d bytes", text.MaxName)
 	}
 	if len(r.rules) > maxRules {
 		return errTooManyRules

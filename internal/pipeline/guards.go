@@ -17,8 +17,12 @@ func WithSubject(ctx context.Context, subject policy.Subject) context.Context {
 	return context.WithValue(ctx, subjectKey{}, &subject)
 }
 
-// SubjectOf returns what [WithSubject] put in a context, or nil.
-func SubjectOf(ctx context.Context) *policy.Subject {
+// SubjectOf returns who a request comes from: the guard's own subject if it has one, or else
+// what [WithSubject] put in the context, or else nil.
+func SubjectOf(ctx context.Context, ofGuard *policy.Subject) *policy.Subject {
+	if ofGuard != nil {
+		return ofGuard
+	}
 	subject, _ := ctx.Value(subjectKey{}).(*policy.Subject)
 	return subject
 }

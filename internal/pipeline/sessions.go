@@ -57,8 +57,8 @@ type State struct {
 	Now   func() time.Time
 }
 
-// storeTimeout keeps a store that hangs from hanging its host.
-const storeTimeout = 25 * time.Second
+// StoreTimeout keeps a store that hangs from hanging its host.
+const StoreTimeout = 25 * time.Second
 
 // Update implements [sessionengine.Updater].
 func (s *State) Update(ctx context.Context, u *session.Update) error {
@@ -66,7 +66,7 @@ func (s *State) Update(ctx context.Context, u *session.Update) error {
 	if memory, inMemory := s.Store.(*session.Memory); inMemory {
 		return memory.Update(ctx, u)
 	}
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, StoreTimeout)
 	defer cancel()
 	return s.Store.Update(ctx, u)
 }

@@ -99,7 +99,7 @@ func (g *Guard) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // decide judges a request by its models or by the flaw that hides them, and reports the outcome.
 func (g *Guard) decide(ctx context.Context, models []string, flaw unreadableError) verdict.Decision {
-	subject := g.subjectOf(ctx)
+	subject := pipeline.SubjectOf(ctx, g.options.Subject)
 	if subject == nil {
 		return pipeline.NoSubject()
 	}
@@ -122,7 +122,7 @@ func (g *Guard) decide(ctx context.Context, models []string, flaw unreadableErro
 
 // decideWithoutModel judges a request that no rule is about, such as an upload, and reports a refusal.
 func (g *Guard) decideWithoutModel(r *http.Request) (_ verdict.Decision, refused bool) {
-	subject := g.subjectOf(r.Context())
+	subject := pipeline.SubjectOf(r.Context(), g.options.Subject)
 	if subject == nil {
 		// A host may list models on nobody's behalf, but data must come from someone who can be suspended.
 		return pipeline.NoSubject(), hasBody(r)
@@ -133,14 +133,6 @@ func (g *Guard) decideWithoutModel(r *http.Request) (_ verdict.Decision, refused
 		g.report(&span, subject, policy.Event{Question: policy.AboutModel, Answer: policy.Answer{Decision: d}})
 	}
 	return d, refused
-}
-
-// subjectOf returns who a request comes from, or nil.
-func (g *Guard) subjectOf(ctx context.Context) *policy.Subject {
-	if g.options.Subject != nil {
-		return g.options.Subject
-	}
-	return pipeline.SubjectOf(ctx)
 }
 
 func (g *Guard) report(span *pipeline.Span, subject *policy.Subject, event policy.Event) {

@@ -203,7 +203,7 @@ func (q *plannedQuota) own(value []byte, now time.Time) (_ count, hasRoom bool) 
 	return value, true
 }
 
-// fits also keeps what it has read, for [plannedQuota.take].
+// fits also keeps what it has read, for [plannedQuota.take] and for explanations.
 func (q *plannedQuota) fits(value []byte, now time.Time) bool {
 	q.live, q.hasRoom = q.own(value, now)
 	q.live, q.used = q.live.live(now, q.window)

@@ -65,9 +65,7 @@ func (p *Plan) stepsByRecords(now time.Time) (steps []engine.Step) {
 			steps = append(steps, p.step(q.refusal(value, now), verdict.Holds, ""))
 			continue
 		}
-		count, _ := q.own(value, now)
-		_, used := count.live(now, q.window)
-		steps = append(steps, p.step(q.holds, verdict.DoesNotHold, used.String()+" of "+q.max.String()+" used"))
+		steps = append(steps, p.step(q.holds, verdict.DoesNotHold, q.used.String()+" of "+q.max.String()+" used"))
 	}
 	return steps
 }

@@ -87,7 +87,7 @@ func braceChoices(glob string) []string {
 		return nil
 	}
 	choices := expand(glob, []string{glob})
-	if len(choices) > maxChoices {
+	if len(choices) > MaxChoices {
 		return nil
 	}
 	return choices

@@ -116,7 +116,7 @@ func expand(s string, to []string) []string {
 	if marks == nil {
 		return append(to, s)
 	}
-	for i := 1; i < len(marks) && len(to) <= maxChoices; i++ {
+	for i := 1; i < len(marks) && len(to) <= MaxChoices; i++ {
 		to = expand(s[:marks[0]]+s[marks[i-1]+1:marks[i]]+s[marks[len(marks)-1]+1:], to)
 	}
 	return to

@@ -12,8 +12,8 @@ import (
 	"github.com/bylaw/bylaw/internal/text"
 )
 
-// maxChoices is the most patterns that one pattern's braces may stand for.
-const maxChoices = 256
+// MaxChoices is the most patterns that one pattern's braces may stand for.
+const MaxChoices = 256
 
 // Pattern is a compiled glob.
 type Pattern struct {
@@ -87,8 +87,8 @@ func Compile(s string, wide bool) (p Pattern, complaint string) {
 		return p, `has a backslash; separate folders with "/"`
 	}
 	expanded := expand(s, nil)
-	if len(expanded) > maxChoices {
-		return p, fmt.Sprintf("has braces that stand for more than the limit of %d patterns; split it into several", maxChoices)
+	if len(expanded) > MaxChoices {
+		return p, fmt.Sprintf("has braces that stand for more than the limit of %d patterns; split it into several", MaxChoices)
 	}
 	p = Pattern{wide: wide, classes: strings.Contains(s, "["), foreign: !fold.Graphic(s, 0)}
 	for _, one := range expanded {

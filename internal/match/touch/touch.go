@@ -87,8 +87,6 @@ type Host struct {
 	Implied bool
 	// Guessed is as for a [File].
 	Guessed bool
-	// Removed is set for a file that a patch deletes without reading it.
-	Removed bool
 	// Redirect is set where the shell opens the connection, as in "> /dev/tcp/host/80".
 	Redirect bool
 	// Word is the word of the call that names the host, for messages.
