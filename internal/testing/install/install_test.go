@@ -175,7 +175,8 @@ func build(user shell, name, source string) binary {
 	user.folder = filepath.Join(user.folder, name)
 	user.write("main.go", []byte(source))
 	user.run("go", "mod", "init", "example.com/"+name)
-	user.run("go", "mod", "tidy")
+	// "go mod tidy" would also want what the dependencies' own tests import, which the cache may lack.
+	user.run("go", "get", ".")
 	user.run("go", "build")
 	built := inspect(user.t, filepath.Join(user.folder, name))
 	// With -e, a module is listed although the cache lacks its date.
