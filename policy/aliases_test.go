@@ -24,3 +24,17 @@ func TestAHostsOwnAliases(t *testing.T) {
 		assert.Equal(t, want, load(t, file(rules)).For(policy.Subject{}).DecideTool(call).Effect, rules)
 	}
 }
+
+func TestARefusalNamesTheAliasThatCausedIt(t *testing.T) {
+	call := tools.Call{Name: "builtin:skill", Aliases: []string{"builtin:load", "skill:deploy"}, JSON: []byte(`{}`)}
+	for rules, want := range map[string]string{
+		"deny: skill:deploy":                            `builtin:skill is denied (as "skill:deploy")`,
+		"deny: {tool: skill:deploy, reason: not today}": `builtin:skill is denied (as "skill:deploy"): not today`,
+		"deny: {tool: skill:deploy, when: args.n > 1}":  `builtin:skill is denied on a condition (as "skill:deploy"; the rule cannot be evaluated: the key "n" is missing)`,
+		"ask: [builtin:load, builtin:skill]":            `builtin:skill needs approval`,
+		"ask: builtin:load, deny: skill:deploy":         `builtin:skill is denied (as "skill:deploy")`,
+	} {
+		got := load(t, file("tools: {"+rules+"}")).For(policy.Subject{}).DecideTool(call).Message()
+		assert.Equal(t, want, got, rules)
+	}
+}

@@ -140,6 +140,13 @@ func (r *Reason) WithRemark(cause Cause, remark string) *Reason {
 	return remarked
 }
 
+// WithLeadingRemark returns the reason with a remark in front of any that it has.
+func (r *Reason) WithLeadingRemark(remark string) *Reason {
+	remarked := r.edited()
+	remarked.extra.remark = strings.TrimSuffix(remark+"; "+remarked.extra.remark, "; ")
+	return remarked
+}
+
 // WithWording returns the reason with other words after the target in its message, and
 // other advice for admins, which may be empty.
 func (r *Reason) WithWording(wording, advice string) *Reason {

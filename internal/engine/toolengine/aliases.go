@@ -8,6 +8,7 @@ import (
 	"github.com/bylaw/bylaw/internal/engine"
 	"github.com/bylaw/bylaw/internal/engine/decision"
 	"github.com/bylaw/bylaw/internal/match/fold"
+	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -97,7 +98,7 @@ func (x *Index) checkAs(other *query, selection *engine.Selection, call *Call) (
 // checkAliases is [Index.checkAs] for all of a call's aliases.
 func (x *Index) checkAliases(q *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
 	for alias := range x.aliases(q, selection, call) {
-		strictest = strictest.Or(x.checkAs(alias, selection, call))
+		strictest = strictest.Or(namingAlias(x.checkAs(alias, selection, call), alias))
 	}
 	return unlessSkill(q, strictest)
 }
@@ -105,9 +106,18 @@ func (x *Index) checkAliases(q *query, selection *engine.Selection, call *Call) 
 // refuseAliases is [Index.refuseAs] for all of a call's aliases.
 func (x *Index) refuseAliases(bank int, mask uint64, q *query, selection *engine.Selection, call *Call) (strictest *decision.Reason) {
 	for alias := range x.aliases(q, selection, call) {
-		strictest = strictest.Or(x.refuseAs(bank, mask, alias, selection, call))
+		strictest = strictest.Or(namingAlias(x.refuseAs(bank, mask, alias, selection, call), alias))
 	}
 	return unlessSkill(q, strictest)
+}
+
+// namingAlias adds the alias to a refusal, which may be nil. Without it, a deny of one skill
+// would read as a deny of the tool that loads them all.
+func namingAlias(refusal *decision.Reason, alias *query) *decision.Reason {
+	if refusal == nil {
+		return nil
+	}
+	return refusal.WithLeadingRemark("as " + text.Quote(alias.text))
 }
 
 // MayRefuseAs reports whether a rule could ask about or deny a tool's call under some other names.
