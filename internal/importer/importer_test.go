@@ -133,7 +133,7 @@ func TestClaudeCodeRuleByRule(t *testing.T) {
 		"former names":          {object{"deny": []string{"KillShell", "BashOutputTool"}}, map[string][]string{"deny": {"taskstop", "taskoutput"}}},
 		"names of no tool":      {object{"allow": []string{"Fetch", "MultiEdit", "Monitor"}}, map[string][]string{"ask": {"fetch https://go.dev", "edit a", "$ make"}}},
 		"dontAsk":               {object{"defaultMode": "dontAsk", "allow": []string{"Bash(make:*)"}, "ask": []string{"Bash(make x)"}}, map[string][]string{"allow": {"$ make"}, "deny": {"$ make x", "$ go", "$ env make", "read /etc/a"}}},
-		"acceptEdits":           {object{"defaultMode": "acceptEdits", "additionalDirectories": []string{"/srv/", "../x"}}, map[string][]string{"allow": {"write a", "edit /srv/a", `grep {"pattern":"x"}`}, "ask": {"write /etc/a", "write .git/config", "write .zshrc"}}},
+		"acceptEdits":           {object{"defaultMode": "acceptEdits", "additionalDirectories": []string{"/srv/", "../x"}}, map[string][]string{"allow": {"write a", "edit /srv/a", "edit ../x/a", `grep {"pattern":"x"}`}, "ask": {"write /etc/a", "write ../y/a", "write .git/config", "write .zshrc"}}},
 		"text stays text":       {object{"allow": []string{"Bash(a\ndefault: allow)", "Bash(echo 'a: #b')", "Bash(no)"}, "deny": []string{"Bash(x\u2028\x1b)"}}, map[string][]string{"allow": {"$ no"}, "ask": {"$ make"}}},
 	} {
 		t.Run(name, func(t *testing.T) { load(t, settings(c.permissions)).expect(t, c.calls) })
