@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -195,6 +198,18 @@ func TestClaudePromptsOnlyAUserWhoMayAnswerAlone(t *testing.T) {
 		f := newFixture(t, Claude, c.rules)
 		t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", c.attended)
 		assert.Equal(t, c.want, f.decision(shell(Claude, "make")+`, "permission_mode": "`+c.mode+`"`), c)
+	}
+}
+
+func TestTheWebhookHearsOnlyOfARequestThatIsStored(t *testing.T) {
+	var posts atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer server.Close()
+	for rules, want := range map[string]int32{"tools: {default: ask}": 0, "tools: {default: ask, approval: {approvers: [bo]}}": 1} {
+		f := newFixture(t, Claude, rules+"\n---\nkind: deployment\nwebhook: "+server.URL)
+		t.Setenv("CLAUDE_CODE_SESSION_ATTENDED", "1")
+		f.decision(shell(Claude, "make") + `, "permission_mode": "default"`)
+		assert.Equal(t, want, posts.Swap(0), rules)
 	}
 }
 
