@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -111,7 +112,7 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	}
 	// The disk is looked at while the policies load.
 	findOwnFiles := sync.OnceValues(func() (*files.Protected, error) {
-		return h.ownFiles(append(agent.SettingsFiles(root, home), program))
+		return h.ownFiles(slices.Concat(agent.SettingsFiles(start, root, home), hook.NearerPolicyFolders(start, root), []string{program}))
 	})
 	go findOwnFiles() //nolint:errcheck // the later call gets its error
 	saveCache := h.cacheConditions(program)

@@ -61,20 +61,46 @@ func Named(name string) (*Agent, error) {
 // since the model can change it.
 func (a *Agent) StartFolder() (string, error) {
 	if folder := os.Getenv(a.startVariable); filepath.IsAbs(folder) {
-		return folder, nil
+		return filepath.Clean(folder), nil
 	}
 	return os.Getwd()
 }
 
-// SettingsFiles lists the files through which the agent could turn its hook off.
-func (a *Agent) SettingsFiles(project, home string) (paths []string) {
+// SettingsFiles lists the files through which the agent could turn its hook off. An agent may read
+// them in any folder from where it was started up to the root, or to the top of the repository.
+func (a *Agent) SettingsFiles(start, root, home string) (paths []string) {
 	for _, name := range a.settings {
-		paths = append(paths, filepath.Join(project, a.Folder, name), filepath.Join(a.UserFolder(home), name))
+		paths = append(paths, filepath.Join(a.UserFolder(home), name))
 	}
-	if a == Opencode {
-		paths = append(paths, filepath.Join(project, "opencode.json"), filepath.Join(project, "opencode.jsonc"))
+	top := root
+	if repository, _ := FindProject(start, ".git"); len(repository) < len(root) {
+		top = repository
+	}
+	for _, folder := range append(foldersBelow(top, start), top) {
+		for _, name := range a.settings {
+			paths = append(paths, filepath.Join(folder, a.Folder, name))
+		}
+		if a == Opencode {
+			paths = append(paths, filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"))
+		}
 	}
 	return paths
+}
+
+// NearerPolicyFolders lists the folders that, once made, would be found in place of the root's policies.
+func NearerPolicyFolders(start, root string) (paths []string) {
+	for _, folder := range foldersBelow(root, start) {
+		paths = append(paths, filepath.Join(folder, PolicyFolder))
+	}
+	return paths
+}
+
+// foldersBelow returns start and the folders above it, up to but without top, which is at or above start.
+func foldersBelow(top, start string) (folders []string) {
+	for folder := start; len(folder) > len(top); folder = filepath.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	return folders
 }
 
 // IsKnownAs reports whether a name is one that people give the agent, such as "claude-code" or "Codex CLI".
