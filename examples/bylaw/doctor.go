@@ -12,6 +12,8 @@ import (
 	"github.com/bylaw/bylaw/internal/hook/install"
 	"github.com/bylaw/bylaw/internal/text"
 	"github.com/bylaw/bylaw/policy"
+	"github.com/bylaw/bylaw/policy/verdict"
+	"github.com/bylaw/bylaw/tools"
 )
 
 func doctorCommand(out *printer) *cobra.Command {
@@ -86,7 +88,10 @@ func policiesOfHook(scope install.Scope, agent *hook.Agent, command []string) (s
 		_, err = h.findPolicies(scope.Project)
 	}
 	if err == nil && h.store == "" {
-		_, err = defaultStore()
+		h.store, err = defaultStore()
+	}
+	if err == nil && h.logPath != "" {
+		err = checkLog(h.logPath)
 	}
 	var set *policy.Set
 	if err == nil {
@@ -98,7 +103,27 @@ func policiesOfHook(scope install.Scope, agent *hook.Agent, command []string) (s
 	for _, path := range h.paths {
 		shown = append(shown, shownPath(scope, path))
 	}
-	return shown, checkScopes(set, agent)
+	return shown, errors.Join(checkScopes(set, agent), checkAdmitted(set, h.subjectOf(agent)), checkStore(h.store))
+}
+
+// checkAdmitted finds policies that are all for others. A tenant's own may be in the store, which is not opened.
+func checkAdmitted(set *policy.Set, subject policy.Subject) error {
+	if subject.Tenant == "" && set.For(subject).DecideTool(tools.Call{Name: "builtin:read"}).Code() == verdict.NoPolicy {
+		return fmt.Errorf("no policy applies to %s, so every call is blocked; widen a scope, or add a policy", subject.Agent)
+	}
+	return nil
+}
+
+func checkStore(address string) error {
+	own, _ := userStore()
+	// The folder of the user's own store is made when it is first needed.
+	if isURL(address) || address == own && isMissingStore(address) {
+		return nil
+	}
+	if err := install.CheckWritable(address); err != nil {
+		return fmt.Errorf("the store cannot be written, so each call that needs it is blocked: %w", err)
+	}
+	return nil
 }
 
 // checkScopes finds the documents that are meant for an agent, but call it by another name than its hook does.

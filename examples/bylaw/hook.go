@@ -12,11 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/bylaw/bylaw/enforce"
 	"github.com/bylaw/bylaw/files"
 	"github.com/bylaw/bylaw/internal/hook"
 	"github.com/bylaw/bylaw/internal/match/cond"
+	"github.com/bylaw/bylaw/policy"
 )
 
 type hookRunner struct {
@@ -98,14 +100,13 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	if err != nil {
 		return nil, err
 	}
+	approveFlags := h.approveFlags()
 	if h.store == "" {
 		if h.store, err = defaultStore(); err != nil {
 			return nil, err
 		}
 	}
-	if h.subject.User == "" {
-		h.subject.User = defaultPerson()
-	}
+	h.subject = h.subjectOf(agent)
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -130,12 +131,38 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	}
 	answerer := hook.Hook{
 		Agent: agent, Policies: h.viewer, Sources: h.paths, Subject: h.subject, Root: root, Home: home, Protected: protected,
+		ApproveFlags: approveFlags,
 		Stored: func() (*enforce.Enforcer, error) {
 			err := h.openStore(ctx)
 			return h.enforcer, err
 		},
 	}
 	return answerer.Answer(ctx, cmd.InOrStdin())
+}
+
+// subjectOf returns the subject of an agent's calls, without their session.
+func (h *hookRunner) subjectOf(agent *hook.Agent) policy.Subject {
+	subject := h.subject
+	subject.Agent = agent.Name
+	if subject.User == "" {
+		subject.User = defaultPerson()
+	}
+	return subject
+}
+
+// approveFlags returns what "bylaw approvals approve" needs in order to find this hook's requests.
+func (h *hookRunner) approveFlags() (flags string) {
+	store := h.store
+	if isURL(store) {
+		// A model reads this, and a URL may hold a password.
+		store = "URL"
+	}
+	for _, flag := range [][2]string{{"--store", store}, {"--tenant", h.subject.Tenant}} {
+		if quoted, err := syntax.Quote(flag[1], syntax.LangBash); err == nil && flag[1] != "" {
+			flags += flag[0] + " " + quoted + " "
+		}
+	}
+	return flags
 }
 
 // cacheConditions spares the load those conditions that an earlier hook has compiled. Where no

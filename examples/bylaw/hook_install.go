@@ -218,14 +218,21 @@ func (i *installer) hookFlags(scope install.Scope) (flags []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(filepath.Dir(log)); err != nil {
-		return nil, fmt.Errorf("the log's folder must exist: %w", err)
+	if err := checkLog(log); err != nil {
+		return nil, err
 	}
 	flags = append(flags, "--log", log)
 	if i.logArguments {
 		flags = append(flags, "--log-arguments")
 	}
 	return flags, nil
+}
+
+func checkLog(path string) error {
+	if err := install.CheckWritable(path); err != nil {
+		return fmt.Errorf("the log cannot be written: %w", err)
+	}
+	return nil
 }
 
 // policyChanges refuses policies that do not load, since they would block every call.
@@ -270,7 +277,18 @@ func (i *installer) uninstall(_ *cobra.Command, names []string) error {
 	if changes == nil {
 		i.out.printf("There is no hook of bylaw's to remove.\n")
 	}
+	i.showUsersHooks(scope, agents)
 	return nil
+}
+
+// showUsersHooks names the hooks that still govern a project once its own are gone.
+func (i *installer) showUsersHooks(scope install.Scope, agents []*hook.Agent) {
+	scope.ForUser = true
+	for _, agent := range agents {
+		if command, _ := scope.Inspect(agent); command != nil {
+			i.out.printf("%s still has one for all projects; to remove that, give --user.\n", shownPath(scope, scope.File(agent)))
+		}
+	}
 }
 
 // shownPath shortens a path in the project or the user's home.

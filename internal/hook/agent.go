@@ -66,6 +66,15 @@ func (a *Agent) StartFolder() (string, error) {
 	return os.Getwd()
 }
 
+// Variable returns what an environment variable stands for in the command of the agent's hook.
+func (a *Agent) Variable(name string) string {
+	if name == a.startVariable {
+		// Only the agent sets this one, and a relative path begins at the same folder.
+		return "."
+	}
+	return os.Getenv(name)
+}
+
 // SettingsFiles lists the files through which the agent could turn its hook off. An agent may read
 // them in any folder from where it was started up to the root, or to the top of the repository.
 func (a *Agent) SettingsFiles(start, root, home string) (paths []string) {

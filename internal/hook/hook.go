@@ -37,6 +37,8 @@ type Hook struct {
 	Subject    policy.Subject
 	Root, Home string
 	Protected  *files.Protected
+	// ApproveFlags goes before the id in the command that approves a request, and ends with a space.
+	ApproveFlags string
 	// Stored opens the store, and returns an enforcer on it. Most events need none.
 	Stored func() (*enforce.Enforcer, error)
 
@@ -119,14 +121,14 @@ func (h *Hook) decide(ctx context.Context, e *event, r policy.Request, hasSessio
 	if !hasSessionRules {
 		storeless := enforce.New(h.Policies, enforce.Options{})
 		if result, settled := storeless.DecideNow(ctx, r); settled {
-			return h.effectOf(e, r, result), explain(result), nil
+			return h.effectOf(e, r, result), h.explain(result), nil
 		}
 		if h.Agent == Claude && claudeCanPrompt(e) && h.userAloneMayApprove(ctx, r) {
 			result := storeless.Decide(ctx, r)
 			if result.Effect == verdict.Ask {
-				return askUser, explain(result), nil
+				return askUser, h.explain(result), nil
 			}
-			return h.effectOf(e, r, result), explain(result), nil
+			return h.effectOf(e, r, result), h.explain(result), nil
 		}
 	}
 	enforcer, err := h.Stored()
@@ -135,7 +137,7 @@ func (h *Hook) decide(ctx context.Context, e *event, r policy.Request, hasSessio
 	}
 	r.CallID = e.callID(h.Sources)
 	result := enforcer.Attempt(ctx, r)
-	return h.effectOf(e, r, result), explain(result), nil
+	return h.effectOf(e, r, result), h.explain(result), nil
 }
 
 // userAloneMayApprove tries the user's yes on an enforcer that stores and reports nothing.
@@ -172,11 +174,11 @@ func (h *Hook) isWhollyByRules(r policy.Request, result enforce.Result) bool {
 }
 
 // explain words a result for the model, which tells the user.
-func explain(result enforce.Result) string {
+func (h *Hook) explain(result enforce.Result) string {
 	reason := "bylaw: " + result.ModelMessage()
 	if result.Effect == verdict.Ask && result.Approval != "" {
 		reason += ". It has not run. A person can approve it in a terminal of their own with: bylaw approvals approve " +
-			result.Approval + ". Tell the user, and once it is approved make exactly the same call again."
+			h.ApproveFlags + result.Approval + ". Tell the user, and once it is approved make exactly the same call again."
 	}
 	return reason
 }

@@ -29,7 +29,11 @@ func plan(path string, edit func(old []byte) ([]byte, error)) (Change, error) {
 	if err != nil {
 		return Change{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return Change{Path: path, old: old, content: content}, nil
+	change := Change{Path: path, old: old, content: content}
+	if !change.IsNeeded() {
+		return change, nil
+	}
+	return change, change.checkFolder()
 }
 
 // readSettings returns nil for a file that is not there.

@@ -68,7 +68,7 @@ func commandLine(command []string) (string, error) {
 // commandOf returns the words of a line that runs bylaw's hook for an agent, or nil for any other line.
 func commandOf(agent *hook.Agent, line string) []string {
 	line, installed := strings.CutSuffix(line, orBlock)
-	words, err := shell.Fields(line, nil)
+	words, err := shell.Fields(line, agent.Variable)
 	if err != nil || len(words) < 3 || words[1] != "hook" || words[2] != agent.Name {
 		return nil
 	}

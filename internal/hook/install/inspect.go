@@ -22,6 +22,8 @@ type placed struct {
 	handler
 	event        string
 	group, index int
+	// isPartial is set if it gets only some calls, or the agent does not wait for it.
+	isPartial bool
 }
 
 // Inspect returns the command of an agent's hook, which is nil if there is none, and what keeps
@@ -50,10 +52,10 @@ func (s Scope) Inspect(agent *hook.Agent) (command []string, _ error) {
 		return nil, err
 	}
 	command = commandOf(agent, handlers[0].Command)
+	handlers = slices.DeleteFunc(handlers, func(p placed) bool { return p.isPartial })
 	return command, errors.Join(checkReadable(agent, d), checkEvents(agent, handlers), checkProgram(command[0]), s.checkEnabled(agent, handlers))
 }
 
-// findHandlers leaves out a handler that gets only some calls, or that the agent does not wait for.
 func findHandlers(agent *hook.Agent, d *document) (found []placed, _ error) {
 	for _, event := range agent.Events() {
 		list := d.root.Find("/hooks/" + event)
@@ -66,8 +68,8 @@ func findHandlers(agent *hook.Agent, d *document) (found []placed, _ error) {
 		}
 		for i, g := range groups {
 			for j, h := range g.Hooks {
-				if commandOf(agent, h.Command) != nil && g.Matcher == "" && !h.Async {
-					found = append(found, placed{h, event, i, j})
+				if commandOf(agent, h.Command) != nil {
+					found = append(found, placed{h, event, i, j, g.Matcher != "" || h.Async})
 				}
 			}
 		}

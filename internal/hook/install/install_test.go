@@ -99,3 +99,21 @@ func TestALinkAndAModeAreKept(t *testing.T) {
 	assert.Contains(t, applyAndRead(scope.Add(hook.Claude, commandFor(hook.Claude))), "hook claude")
 	assert.Equal(t, "{}\n", applyAndRead(scope.Remove(hook.Claude)))
 }
+
+func TestAFileInAReadOnlyFolderIsRefusedBeforeAnyChange(t *testing.T) {
+	if os.Geteuid() <= 0 {
+		t.Skip("a folder's mode does not stop this user")
+	}
+	scope, folder := Scope{Project: t.TempDir()}, t.TempDir()
+	link, target := scope.File(hook.Claude), filepath.Join(folder, "managed.json")
+	require.NoError(t, os.WriteFile(target, []byte("{}"), 0o600))
+	require.NoError(t, os.Mkdir(filepath.Dir(link), 0o700))
+	require.NoError(t, os.Symlink(target, link))
+	require.NoError(t, os.Chmod(folder, 0o500))
+	defer func() { assert.NoError(t, os.Chmod(folder, 0o700)) }()
+
+	_, err := scope.Add(hook.Claude, commandFor(hook.Claude))
+	require.ErrorIs(t, err, os.ErrPermission)
+	_, err = scope.Remove(hook.Claude)
+	require.NoError(t, err, "a file that needs no change need not be writable")
+}
