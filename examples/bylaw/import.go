@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bylaw/bylaw/internal/hook"
+	"github.com/bylaw/bylaw/internal/hook/install"
 	"github.com/bylaw/bylaw/internal/importer"
 )
 
@@ -90,16 +92,31 @@ func readAgentFile(name string) (importer.File, error) {
 	}
 	defer file.Close() //nolint:errcheck // it was only read
 	data, err := io.ReadAll(io.LimitReader(file, importer.MaxSize+1))
-	return importer.File{Name: name, Data: data, OfUser: isInUserSettings(name)}, err
+	return importer.File{Name: name, Data: data, UserFolder: userFolderOf(name)}, err
 }
 
-// isInUserSettings reports whether a file is in the user's own folder of Claude Code.
-func isInUserSettings(name string) bool {
+// userFolderOf returns the user's own folder of Claude Code, as a policy writes it, if a file is
+// of the settings there.
+func userFolderOf(name string) string {
 	home, _ := os.UserHomeDir()
-	own, err := os.Stat(filepath.Join(home, ".claude"))
-	if err != nil {
-		return false
+	for _, folder := range []string{hook.Claude.UserFolder(home), filepath.Join(home, hook.Claude.Folder)} {
+		// The settings may be a link into a repository of dotfiles. A project's link to them is not the user's.
+		isTarget := !isLink(name) && install.IsSameFile(name, filepath.Join(folder, "settings.json"))
+		if !isTarget && !install.IsSameFile(filepath.Dir(name), folder) {
+			continue
+		}
+		if absolute, err := filepath.Abs(folder); err == nil {
+			folder = absolute
+		}
+		if below, err := filepath.Rel(home, folder); err == nil && filepath.IsLocal(below) {
+			folder = filepath.Join("~", below)
+		}
+		return filepath.ToSlash(folder)
 	}
-	folder, err := os.Stat(filepath.Dir(name))
-	return err == nil && os.SameFile(own, folder)
+	return ""
+}
+
+func isLink(name string) bool {
+	_, err := os.Readlink(name)
+	return err == nil
 }

@@ -96,6 +96,7 @@ func arrange(from *original) *arranged {
 	a.limitOddWordEnds()
 	a.dropOverruled()
 	a.questionAllowedTools(widened)
+	a.limitLeaving(widened)
 	a.limitFiles()
 	return a
 }

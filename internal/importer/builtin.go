@@ -78,13 +78,31 @@ func (a *arranged) questionAllowedTools(widened []rule) {
 	}
 }
 
+// limitLeaving adds the limits on where a command runs, unless every command gets as much already.
+func (a *arranged) limitLeaving(widened []rule) {
+	least := rank(a.unconditionalEffect(bashTool))
+	for effect, entries := range a.main {
+		if slices.ContainsFunc(entries, func(e entry) bool { return slices.Contains(e.Tools, bashTool) }) {
+			least = min(least, rank(effect))
+		}
+	}
+	for _, r := range widened {
+		if covers(r.tool, bashTool) {
+			least = max(least, rank(r.effect))
+		}
+	}
+	for _, effect := range effects[least+1:] {
+		a.apart[effect] = append(a.apart[effect], a.from.leaving[effect]...)
+	}
+}
+
 // limitFiles adds what the agent asks about by itself.
 func (a *arranged) limitFiles() {
 	add := func(access string, effect verdict.Effect, r tools.Rule) {
 		a.files[access][effect] = append(a.files[access][effect], entry{Rule: r, comment: a.from.title + " does this with no rule."})
 	}
 	outside := func(open []string) tools.Rule {
-		return tools.Rule{Path: []string{"/**"}, Except: append([]string{wholeProject}, open...), Reason: "It is outside the project."}
+		return tools.Rule{Path: []string{everyFile}, Except: append([]string{wholeProject}, open...), Reason: "It is outside the project."}
 	}
 	if a.from.outside != verdict.Allow {
 		add("read", a.from.outside, outside(a.from.readable))

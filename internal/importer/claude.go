@@ -50,10 +50,8 @@ func readClaude(files []File) (*original, error) {
 		// It looks through a few more, but not for the commands that it allows with no rule.
 		wrappers: []string{"timeout"},
 	}}
-	for _, file := range files {
-		if err := s.readFile(file); err != nil {
-			return nil, err
-		}
+	if err := s.readEach(files, s.readFile); err != nil {
+		return nil, err
 	}
 	// A deny comes before an ask, and an ask before an allow, however narrow that is.
 	sortStrictestFirst(s.rules)
@@ -82,7 +80,7 @@ func claudeUnallowed(deniesReads bool) []entry {
 	}
 	return []entry{
 		{
-			Rule:    tools.Rule{When: lineMatches(`(?s)` + commandStart + `cd(\s*($|[;&|\n])|\s+[\x22\x27]?([-/~]|\S*\.\.)|\s.*(` + afterCd + `))`)},
+			Rule:    tools.Rule{When: lineMatches(`(?s)` + commandStart + `cd(` + mayLeaveProject + `|\s.*(` + afterCd + `))`)},
 			comment: "Claude Code allows no cd that may leave the project, or that comes before certain commands.",
 		},
 		{
@@ -102,7 +100,7 @@ func (s *claudeSettings) readFile(file File) error {
 		return err
 	}
 	if settings.get("permissions") == nil {
-		return fmt.Errorf(`%s has no "permissions", so it holds no rules of Claude Code`, file.Name)
+		return noRulesError{fmt.Errorf(`%s has no "permissions", so it holds no rules of Claude Code`, file.Name)}
 	}
 	members, err := settings.get("permissions").members()
 	if err != nil {
@@ -127,7 +125,7 @@ func (s *claudeSettings) readPermission(member *value) (err error) {
 	case isList:
 		items, err = member.texts()
 		for _, item := range items {
-			s.addRule(effect, strings.TrimSpace(item), member.file.OfUser)
+			s.addRule(effect, strings.TrimSpace(item), member.file.UserFolder)
 		}
 	case member.key == "defaultMode":
 		s.mode, err = member.text()
@@ -171,7 +169,7 @@ func (s *claudeSettings) applyMode() {
 
 var claudeRule = text.Regexp(`(?s)^([\w.*-]+)\s*(?:\((.*)\))?$`)
 
-func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool) {
+func (s *claudeSettings) addRule(effect verdict.Effect, item, userFolder string) {
 	written := effect.String() + " " + item
 	parts := claudeRule().FindStringSubmatch(item)
 	if parts == nil {
@@ -214,7 +212,7 @@ func (s *claudeSettings) addRule(effect verdict.Effect, item string, ofUser bool
 		}
 		s.add(written, effect, wildcardCommand(specifier), name)
 	case slices.Contains(claudeReaders, name) || slices.Contains(claudeEditors, name):
-		s.addPath(written, effect, tool, specifier, ofUser)
+		s.addPath(written, effect, tool, specifier, userFolder)
 	case tool == "WebFetch" && strings.HasPrefix(specifier, "domain:"):
 		s.add(written, effect, domainCondition(strings.TrimSpace(strings.TrimPrefix(specifier, "domain:"))), fetchTool)
 	case tool == "Agent" || tool == "Task":
@@ -316,7 +314,7 @@ func (s *claudeSettings) addSkill(written string, effect verdict.Effect, specifi
 	}
 }
 
-func (s *claudeSettings) addPath(written string, effect verdict.Effect, tool, pattern string, ofUser bool) {
+func (s *claudeSettings) addPath(written string, effect verdict.Effect, tool, pattern, userFolder string) {
 	if strings.HasPrefix(pattern, "!") {
 		s.note(written, "left out, so the rules before it hold for these files too; give them an except")
 		return
@@ -328,10 +326,7 @@ func (s *claudeSettings) addPath(written string, effect verdict.Effect, tool, pa
 		}
 		s.note(written, "holds here, though Claude Code matches paths only for Read and Edit")
 	}
-	anchor := "."
-	if ofUser {
-		anchor = "~/.claude"
-	}
+	anchor := escapeGlob.Replace(cmp.Or(userFolder, "."))
 	access, names := "write", []string{editTool, writeTool}
 	if slices.Contains(claudeReaders, "builtin:"+strings.ToLower(tool)) {
 		access, names = "read", []string{readTool}

@@ -26,6 +26,9 @@ const (
 	commandEnd   = `($|[\s;&|)\x60])`
 )
 
+// mayLeaveProject matches what follows a cd to the home folder, to an absolute path or through "..".
+const mayLeaveProject = `\s*($|[;&|\n])|\s+[\x22\x27]?([-/~]|\S*\.\.)`
+
 // commandCondition is for a pattern of a command's text, in which "*" is any text, spaces
 // included. With more set, further words may follow.
 func commandCondition(pattern string, more bool) condition {

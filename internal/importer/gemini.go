@@ -73,12 +73,13 @@ func readGemini(files []File) (*original, error) {
 		unallowed: []entry{geminiRedirection(), geminiPermissions()}, endsAtQuote: true, questioned: geminiQuestioned(),
 	}
 	var rules []geminiRule
-	for _, file := range files {
+	err := o.readEach(files, func(file File) error {
 		own, err := readGeminiFile(o, file)
-		if err != nil {
-			return nil, err
-		}
 		rules = append(rules, own...)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	// The highest priority decides. Of two that tie, the stricter is the safe guess.
 	slices.SortStableFunc(rules, func(a, b geminiRule) int {
@@ -138,7 +139,12 @@ func readGeminiFile(o *original, file File) ([]geminiRule, error) {
 		return nil, fmt.Errorf("%s: %s", file.Name, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	if len(parsed.Rules) == 0 {
-		return nil, fmt.Errorf("%s has no [[rule]], so it is no policy of Gemini CLI; Codex keeps its rules in .rules files", file.Name)
+		err := fmt.Errorf("%s has no [[rule]], so it is no policy of Gemini CLI; Codex keeps its rules in .rules files", file.Name)
+		// Any other key may be a misspelt list of rules.
+		if !slices.ContainsFunc(meta.Keys(), func(key toml.Key) bool { return key[0] != "safety_checker" }) {
+			err = noRulesError{err}
+		}
+		return nil, err
 	}
 	for _, key := range meta.Undecoded() {
 		// To pass over a condition would widen an allow.

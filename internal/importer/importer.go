@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -40,9 +41,9 @@ var readers = map[string]func([]File) (*original, error){
 type File struct {
 	Name string
 	Data []byte
-	// OfUser is set for Claude Code's settings in the home folder, where a path that begins
-	// with one slash has another meaning.
-	OfUser bool
+	// UserFolder is set for the user's own settings of Claude Code. A path in them that has
+	// one slash begins there, and not at the project.
+	UserFolder string
 }
 
 // Result is an imported policy.
@@ -58,8 +59,12 @@ func Import(agent string, files ...File) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	filled := slices.DeleteFunc(slices.Clone(files), isEmpty)
+	if len(filled) == 0 && len(files) > 0 {
+		return nil, fmt.Errorf("%s is empty", files[0].Name)
+	}
 	if agent == "" {
-		agent, err = recognizeAll(files)
+		agent, err = recognizeAll(filled)
 		if err != nil {
 			return nil, err
 		}
@@ -68,9 +73,14 @@ func Import(agent string, files ...File) (*Result, error) {
 	if !known {
 		return nil, fmt.Errorf("unknown agent %s%s", text.Quote(agent), text.Suggest(agent, Agents))
 	}
-	from, err := read(files)
+	from, err := read(filled)
 	if err != nil {
 		return nil, err
+	}
+	for _, file := range files {
+		if isEmpty(file) {
+			from.note(file.Name, hasNoRules)
+		}
 	}
 	if len(from.rules) > maxRules {
 		return nil, errTooManyRules
@@ -92,13 +102,35 @@ func decode(files []File) (decoded []File, _ error) {
 		if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 			return nil, fmt.Errorf("%s is not UTF-8 text; save it as UTF-8, without NUL bytes", file.Name)
 		}
-		if len(bytes.TrimSpace(data)) == 0 {
-			return nil, fmt.Errorf("%s is empty", file.Name)
-		}
 		file.Data = data
 		decoded = append(decoded, file)
 	}
 	return decoded, nil
+}
+
+func isEmpty(file File) bool { return len(bytes.TrimSpace(file.Data)) == 0 }
+
+const hasNoRules = "left out, since it has no rules"
+
+// noRulesError is for a file that is well formed, but has none of an agent's rules.
+type noRulesError struct{ error }
+
+// readEach passes over a file with no rules, such as settings that have only hooks, if another has some.
+func (o *original) readEach(files []File, read func(File) error) error {
+	var passedOver []error
+	for _, file := range files {
+		err := read(file)
+		if _, hasNone := errors.AsType[noRulesError](err); hasNone {
+			o.note(file.Name, hasNoRules)
+			passedOver = append(passedOver, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(passedOver) == len(files) {
+		return errors.Join(passedOver...)
+	}
+	return nil
 }
 
 func recognizeAll(files []File) (agent string, _ error) {

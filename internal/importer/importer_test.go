@@ -142,7 +142,7 @@ func TestClaudeCodeRuleByRule(t *testing.T) {
 
 func TestSeveralSettingsAddUp(t *testing.T) {
 	user := settings(object{"deny": []string{"Read(/notes/**)", "Bash(make clean:*)"}})
-	user.OfUser = true
+	user.UserFolder = "~/.claude"
 	load(t, settings(object{"allow": []string{"Bash(make:*)"}}), user).expect(t, map[string][]string{
 		"allow": {"$ make", "read notes/a"}, "deny": {"$ make clean", "read ~/.claude/notes/a"},
 	})

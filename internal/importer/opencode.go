@@ -42,7 +42,7 @@ func readOpencode(files []File) (*original, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := opencodeRules{&original{name: "opencode", title: "opencode", fallback: verdict.Allow}}
+	r := opencodeRules{&original{name: "opencode", title: "opencode", fallback: verdict.Allow, leaving: lists{}}}
 	r.addRule("", opencodeOutside, "*", verdict.Ask)
 	r.addRule("", "read", "*.env", verdict.Ask)
 	r.addRule("", "read", "*.env.*", verdict.Ask)
@@ -161,6 +161,8 @@ func (r opencodeRules) checkRoom(at *value, permission string) error {
 
 func (r opencodeRules) addRule(written, permission, pattern string, effect verdict.Effect) {
 	switch names, known := opencodeTools[permission]; {
+	case hasVariable(permission):
+		r.add(written, effect, inexpressible(unknownVariable), everyTool)
 	case permission == "doom_loop":
 		r.note(written, "left out, since it is about repeating a call; keep it in the settings")
 	case known:
@@ -226,9 +228,22 @@ func (r opencodeRules) exceptAliases(written, wildcard string) {
 	}
 }
 
+const unknownVariable = "opencode fills in its {env:...} or {file:...} when it starts"
+
+func hasVariable(s string) bool { return strings.Contains(s, "{env:") || strings.Contains(s, "{file:") }
+
 func opencodeCondition(permission, pattern string) condition {
 	if strings.Trim(pattern, "*") == "" {
 		return always
+	}
+	access := map[string]string{"read": "read", opencodeOutside: "read", "edit": "write"}[permission]
+	if rest, inHome := strings.CutPrefix(pattern, "{env:HOME}/"); inHome && access != "" {
+		pattern = "~/" + rest
+	}
+	if hasVariable(pattern) {
+		c := inexpressible(unknownVariable)
+		c.access = access
+		return c
 	}
 	var c condition
 	// A question mark is any one character, so a star in its place is wider.
@@ -240,10 +255,8 @@ func opencodeCondition(permission, pattern string) condition {
 		if head, more := strings.CutSuffix(starred, " *"); more {
 			c.wide = wideCommand(head)
 		}
-	case permission == "edit":
-		c = wildcardPath("write", starred)
-	case permission == "read" || permission == opencodeOutside:
-		c = wildcardPath("read", starred)
+	case access != "":
+		c = wildcardPath(access, starred)
 	case argument != "":
 		c = exactly(tools.Rule{When: argumentMatches(argument, wildcardExpression(starred))})
 	default:
@@ -275,7 +288,32 @@ func (r opencodeRules) takeOutside() {
 			// No rule about a tool overrides this one.
 			each.tool, each.narrow = readTool, nil
 			kept = slices.Insert(kept, 0, each)
+			if limit, usable := r.loadable(each); usable && each.effect != verdict.Allow {
+				r.limitWorkdir(each.effect, limit.wide[0].Path, nil)
+			}
 		}
 	}
 	r.rules = kept
+	if r.outside != verdict.Allow {
+		r.limitWorkdir(r.outside, []string{everyFile}, append([]string{wholeProject}, r.readable...))
+	}
+	r.limitCd()
+}
+
+// limitWorkdir is for a command that runs in some folders, which no rule under files is about.
+func (r opencodeRules) limitWorkdir(effect verdict.Effect, folders, except []string) {
+	call := tools.Rule{Path: folders, Except: except, Arg: []string{"workdir"}, When: "has(args.workdir)"}
+	r.leaving.add(effect, rule{tool: bashTool, reason: "It is outside the project."}, call, "opencode limits the folder that a command runs in.")
+}
+
+// limitCd takes the strictest limit on a folder, since no rule can tell where a cd leads.
+func (r opencodeRules) limitCd() {
+	for _, effect := range []verdict.Effect{verdict.Deny, verdict.Ask} {
+		if r.leaving[effect] != nil {
+			call := tools.Rule{Command: []string{"cd"}, When: lineMatches(commandStart + `cd(` + mayLeaveProject + `)`)}
+			bash := rule{tool: bashTool, reason: "It may leave the project; give the folder as workdir."}
+			r.leaving.add(effect, bash, call, "opencode limits the folder that a cd leads to.")
+			return
+		}
+	}
 }

@@ -6,8 +6,11 @@ import (
 	"github.com/bylaw/bylaw/tools"
 )
 
-// wholeProject is the pattern for every file of the project.
-const wholeProject = "**"
+// These are the patterns for every file of the project, and of the disk.
+const (
+	wholeProject = "**"
+	everyFile    = "/**"
+)
 
 func pathCondition(access, narrow, wide string) condition {
 	return condition{
@@ -17,11 +20,15 @@ func pathCondition(access, narrow, wide string) condition {
 	}
 }
 
-var escapeBraces = strings.NewReplacer("{", "[{]", "}", "[}]")
+// fromGitignore respells the braces and the escaped letters of a pattern. Any other backslash
+// may be meant to separate folders, and is left for the loader to refuse.
+var fromGitignore = strings.NewReplacer(
+	"{", "[{]", "}", "[}]", `\{`, "[{]", `\}`, "[}]", `\[`, "[[]", `\]`, "]", `\ `, " ", `\#`, "#", `\!`, "!",
+)
 
 // gitignorePath restates one of Claude Code's paths. anchor is where one slash begins.
 func gitignorePath(access, pattern, anchor string) condition {
-	pattern = escapeBraces.Replace(pattern)
+	pattern = fromGitignore.Replace(pattern)
 	switch {
 	case strings.HasPrefix(pattern, "//"):
 		return pathCondition(access, pattern[1:], pattern[1:])

@@ -48,6 +48,8 @@ type original struct {
 	protected   []string
 	deniedHosts []string
 
+	// leaving has the asks and denies of commands that go to a folder outside the project.
+	leaving lists
 	// questioned lists the calls that the agent asks about, though a rule allows all of their tool.
 	questioned []entry
 	// matchesWords is set if the agent matches the words of a command, and not its text.

@@ -46,6 +46,11 @@ func (o *original) loadable(r rule) (_ rule, usable bool) {
 			r.wide, r.loss = []tools.Rule{{}}, complaint
 		}
 	}
+	// A limit on a path holds for other tools too, so all the calls of its own would not be enough.
+	if r.access != "" && slices.ContainsFunc(r.wide, holdsAlways) {
+		o.note(r.written, "holds for every file, since "+r.loss)
+		r.narrow, r.wide = nil, []tools.Rule{{Path: []string{everyFile}}}
+	}
 	return r, true
 }
 

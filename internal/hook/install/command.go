@@ -36,7 +36,7 @@ func (s Scope) Program() (string, error) {
 	}
 	onPath, _ := exec.LookPath("bylaw") // empty if there is none
 	switch {
-	case !isSameFile(onPath, self):
+	case !IsSameFile(onPath, self):
 		return self, nil
 	case s.ForUser:
 		// A package manager's link outlasts the version that it leads to.
@@ -45,7 +45,8 @@ func (s Scope) Program() (string, error) {
 	return "bylaw", nil
 }
 
-func isSameFile(a, b string) bool {
+// IsSameFile reports whether two paths lead to one file that exists.
+func IsSameFile(a, b string) bool {
 	first, err := os.Stat(a)
 	if err != nil {
 		return false

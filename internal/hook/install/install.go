@@ -22,7 +22,7 @@ type Scope struct {
 }
 
 // IsHome reports whether the project is the user's home, whose settings are the user's own.
-func (s Scope) IsHome() bool { return isSameFile(s.Project, s.Home) }
+func (s Scope) IsHome() bool { return IsSameFile(s.Project, s.Home) }
 
 // File returns the file that holds an agent's hook.
 func (s Scope) File(agent *hook.Agent) string {
