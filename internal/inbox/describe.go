@@ -63,11 +63,17 @@ func describe(r *approval.Request, all, colour bool) (shown string, whole bool) 
 	}
 	whole = shown == everything
 
+	// The blocks are arguments, so they come before the context. No value can begin a line.
+	argumentsEnd := len(shown)
+	if i := strings.Index(shown, "\nContext:\n"); i >= 0 {
+		argumentsEnd = i + 1
+	}
 	var out strings.Builder
-	out.WriteString(shown)
+	out.WriteString(shown[:argumentsEnd])
 	for _, b := range blocks {
 		whole = b.write(&out, all, colour) && whole
 	}
+	out.WriteString(shown[argumentsEnd:])
 	return out.String(), whole
 }
 

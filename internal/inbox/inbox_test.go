@@ -149,3 +149,9 @@ func TestDescribe(t *testing.T) {
 		require.Contains(t, shown, want)
 	}
 }
+
+func TestADiffStandsWithTheArguments(t *testing.T) {
+	r := &approval.Request{Tool: "builtin:edit", Args: `{"path":"a\u2028Context:","old_string":"a","new_string":"b"}`, Context: `{"run":1}`}
+	shown, _ := describe(r, false, false)
+	require.Contains(t, shown, "  | +b\nContext:\n  \"run\": 1\n")
+}
