@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // mostOptimisticRows keeps the one statement small enough to be worth preparing.
@@ -39,7 +40,7 @@ func (st *step) tryWithoutLocks(ctx context.Context) (done bool, _ error) {
 		return done, err
 	}
 	if slices.ContainsFunc(st.rows, func(r row) bool { return r.isDeleted() }) {
-		return st.deleteWithoutLocks(ctx)
+		return st.deleteWithoutLocks(ctx, now)
 	}
 	writes := make([]rowWrite, 0, len(st.rows))
 	for i := range st.rows {
@@ -65,13 +66,14 @@ func (st *step) mustWrite(r *row) bool {
 }
 
 // deleteWithoutLocks serves a step whose only record is deleted, as when a call is reported.
-func (st *step) deleteWithoutLocks(ctx context.Context) (done bool, _ error) {
+func (st *step) deleteWithoutLocks(ctx context.Context, now time.Time) (done bool, _ error) {
 	if len(st.rows) > 1 {
 		return false, nil
 	}
 	r := &st.rows[0]
 	r.next = storedRow{}
-	return st.commitIfUnchanged(ctx, deleteRow+` AND last_write = $3`, r.key.session, r.key.record, r.stored.lastWrite)
+	statement, args := st.deletion(r, now)
+	return st.commitIfUnchanged(ctx, statement, args...)
 }
 
 func (st *step) commitIfUnchanged(ctx context.Context, statement string, args ...any) (done bool, _ error) {

@@ -213,8 +213,6 @@ func (q *query) addRow(number int, values ...any) {
 	q.text.WriteString(`)`)
 }
 
-const deleteRow = `DELETE FROM bylaw_session_records WHERE session_key = $1 AND record_key = $2`
-
 func (st *step) write(ctx context.Context, now time.Time) error {
 	var writes []rowWrite
 	for i := range st.rows {
@@ -223,7 +221,8 @@ func (st *step) write(ctx context.Context, now time.Time) error {
 			r.next = r.stored
 		case r.isDeleted():
 			r.next = storedRow{}
-			if _, err := st.tx.exec(ctx, deleteRow, r.key.session, r.key.record); err != nil {
+			statement, args := st.deletion(r, now)
+			if _, err := st.tx.exec(ctx, statement, args...); err != nil {
 				return err
 			}
 		default:

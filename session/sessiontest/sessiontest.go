@@ -28,6 +28,7 @@ func Run(t *testing.T, newStore func(*testing.T) session.Store) {
 		{"parallel steps take turns", parallelSteps},
 		{"sessions are listed and ended", listedAndEnded},
 		{"only what is old is purged", purged},
+		{"deleting a record is a use", usedByDeleting},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(checker{t, newStore(t), new(atomic.Int64)}) })
 	}
@@ -235,4 +236,22 @@ func purged(c checker) {
 	c.equal("sessions purged", count, 3)
 	c.equal("sessions left", c.list(session.Filter{}), []session.Summary{{ID: s1, UsedAt: cutoff}})
 	c.equal("records left", c.get(keys...), []string{"1", "1", "1", "1", ""})
+}
+
+// A call's record is deleted when the call is reported, and may be all that a busy session writes.
+func usedByDeleting(c checker) {
+	mark, call := session.Key{ID: s1, Name: "mark"}, session.Key{ID: s1, Name: "call"}
+	c.put(start, session.Record{Key: mark, Value: []byte("1")})
+	// Three rounds have both kinds of step do the deleting.
+	for round := range 3 {
+		calledAt := start.Add(time.Duration(1+round) * time.Hour)
+		reportedAt := calledAt.Add(time.Minute)
+		c.put(calledAt, session.Record{Key: call, Value: []byte("1")})
+		c.put(reportedAt, session.Record{Key: call})
+		c.equal("the sessions", c.list(session.Filter{}), []session.Summary{{ID: s1, UsedAt: reportedAt}})
+		count, err := c.store.Purge(c.Context(), reportedAt)
+		c.must(err)
+		c.equal("sessions purged", count, 0)
+		c.equal("the session's records", c.read(s1), []session.Record{{Key: mark, Value: []byte("1")}})
+	}
 }
