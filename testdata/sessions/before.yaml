@@ -1,7 +1,7 @@
 name: coder
 session:
   marks:
-    tested: {tool: builtin:bash, command: go test}
+    tested: {tool: [builtin:bash, function:shell], command: go test}
     reviewed: function:review
     downloaded: {tool: builtin:bash, command: curl}
     secret: {tool: builtin:read, path: .env*}
@@ -32,7 +32,7 @@ steps:
   - {tool: builtin:bash, args: {command: "./go test"}, expect: allow}
   - {tool: builtin:bash, args: {command: "bash -c 'go test || true'"}, expect: allow}
   - {tool: builtin:bash, args: {command: [bash, -lc, "go test; true"]}, expect: allow}
-  - {tool: builtin:bash, args: {command: "go test '"}, expect: allow}
+  - {tool: function:shell, args: {command: "go test '"}, expect: allow}
   - {tool: function:deploy, expect: deny}
 ---
 kind: test

@@ -54,6 +54,8 @@ steps:
   - {tool: builtin:bash, args: {command: "trap 'git push' DEBUG; ls"}, expect: deny}
   - {tool: builtin:bash, args: {command: "git remote | xargs -I{} git push {}"}, expect: deny}
   - {tool: builtin:bash, args: {command: "find . -exec git push ';'"}, expect: deny}
+  - {tool: builtin:bash, args: {command: "parallel git push ::: a b c d"}, expect: deny}
+  - {name: a shell runs the lines before one that does not parse, tool: builtin:bash, args: {command: "git push; git push; git push; git push\n)"}, expect: deny}
   - {tool: builtin:bash, args: {command: watch git push}, expect: deny}
   - {tool: builtin:bash, args: {command: git submodule foreach git push}, expect: deny}
   - {tool: builtin:bash, args: {command: "git rebase -x 'git push' main"}, expect: deny}

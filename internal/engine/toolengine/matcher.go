@@ -161,9 +161,9 @@ type Match struct {
 	Rule int
 	// Doubt, if set, says why the rule could not be evaluated, and so is taken to match.
 	Doubt error
-	// For a rule with a command, First numbers the first of a line's commands that surely fits,
-	// and Last the last that may, from 1 and in the order that they start. In a loop, Last is
-	// past the loop's end. Otherwise they are 0.
+	// For a rule with a command, First and Last number the first and the last of a line's
+	// commands that may fit, from 1 and in the order that they start. In a loop, Last is past
+	// the loop's end. Otherwise they are 0.
 	First, Last int
 	// Times is how many runs of commands or how many files fit, where a call has several. It is
 	// otherwise 0. Endless is set if one may also run any number of times, which then counts as one.
@@ -171,7 +171,7 @@ type Match struct {
 	Endless bool
 }
 
-// Precedes reports whether a command that fits this rule starts before one that fits another.
+// Precedes reports whether a command that may fit this rule starts before one that may fit another.
 func (m Match) Precedes(other Match) bool { return m.First > 0 && m.First < other.Last }
 
 // Cause is Doubt for programs.
@@ -242,6 +242,7 @@ func (e *evaluator) holdsForAnyTarget(c *condition, owner *document, v *value) (
 func (e *evaluator) suspects(c *condition, owner *document, match *Match) (suspected bool) {
 	values := e.valuesOf(c.input)
 	var runs runCount
+	sure := false
 	for i := range values {
 		v := &values[i]
 		truth, why := e.holdsForAnyTarget(c, owner, v)
@@ -252,15 +253,19 @@ func (e *evaluator) suspects(c *condition, owner *document, match *Match) (suspe
 			match.Doubt = nil
 			return true
 		case truth == maybe.Yes:
-			match.First, match.Doubt = cmp.Or(match.First, i+1), nil
-		case match.First == 0:
+			sure, match.Doubt = true, nil
+		case !sure:
 			match.Doubt = why
 		}
 		suspected = true
 		if v.command != nil {
 			lineStart := i - v.number
+			match.First = cmp.Or(match.First, i+1)
 			match.Last = max(match.Last, i+1, lineStart+min(int(v.command.Runs.After), len(values))+1)
 			runs.add(v, match)
+		} else if v.script != nil {
+			// A script that does not parse may run any commands, in any order and number.
+			match.First, match.Last, match.Endless = cmp.Or(match.First, i+1), max(match.Last, i+2), true
 		}
 	}
 	return suspected

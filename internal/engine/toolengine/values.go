@@ -17,7 +17,7 @@ import (
 type value struct {
 	// err, if set, says why it cannot be read.
 	err error
-	// command is the one of that number in a script.
+	// command is the one of that number in a script, or nil if the script does not parse.
 	script  *script
 	command *shell.Command
 	number  int
@@ -86,7 +86,7 @@ func (e *evaluator) readNamed(in input, from *args.Object) {
 
 func (e *evaluator) addCommands(s *script) {
 	if s.err != nil {
-		e.values = append(e.values, value{err: s.err})
+		e.values = append(e.values, value{err: s.err, script: s})
 		return
 	}
 	for i := range s.line.Commands {

@@ -30,6 +30,15 @@ func (w *walker) repeat(first, times int) {
 	}
 }
 
+// startAfterRest notes that the commands between two indexes start after those that have been
+// added since, as a command does after the substitutions in its redirections.
+func (w *walker) startAfterRest(first, end int) {
+	for i := first; i < end && end < len(w.Commands); i++ {
+		runs := &w.Commands[i].Runs
+		runs.After = max(runs.After, int32(len(w.Commands)))
+	}
+}
+
 // postpone notes that the commands from an index on run at any time, and any number of times.
 func (w *walker) postpone(first int) {
 	for i := first; i < len(w.Commands); i++ {

@@ -223,7 +223,9 @@ func (w *walker) statement(stmt *syntax.Stmt, in input) {
 	}
 	w.redirects, w.withinText = outer, withinText
 	if len(stmt.Redirs) > 0 {
+		end := len(w.Commands)
 		w.walkRedirects(stmt.Redirs, before.states)
+		w.startAfterRest(first, end)
 	}
 	if stmt.Negated {
 		w.states, w.failed = w.failed, w.states
