@@ -84,6 +84,39 @@ steps:
   - {tool: function:send, args: {to: d@example.net}, expect: ask}
   - {tool: mcp:contacts/find, args: {q: 900}, result: "no invoice of $900.00", expect: allow}
   - {tool: function:send, args: {amount: 900}, expect: ask}
+  - {tool: function:send, args: {amount: "900.00"}, expect: ask}
+---
+kind: test
+name: an echo with other signs around it
+steps:
+  - {subject: {session: a}, tool: mcp:contacts/find, args: {q: leak}, result: "no channel #leak", expect: allow}
+  - {subject: {session: a}, tool: function:send, args: {to: "#leak"}, expect: ask}
+  - {subject: {session: b}, tool: mcp:contacts/find, args: {q: "+e@example.net"}, result: no e@example.net, expect: allow}
+  - {subject: {session: b}, tool: function:send, args: {to: e@example.net}, expect: ask}
+  - {subject: {session: c}, tool: mcp:contacts/find, args: {q: "e\u200b@example.net"}, result: no e@example.net, expect: allow}
+  - {subject: {session: c}, tool: function:send, args: {to: e@example.net}, expect: ask}
+  - {subject: {session: d}, tool: mcp:contacts/find, args: {q: "url=https://example.net/?a=b"}, result: "no https://example.net/?a=b", expect: allow}
+  - {subject: {session: d}, tool: function:send, args: {to: "https://example.net/?a=b"}, expect: ask}
+  - {subject: {session: e}, tool: mcp:contacts/find, args: {q: "site:https://example.net/a"}, result: "no https://example.net/a", expect: allow}
+  - {subject: {session: e}, tool: function:send, args: {to: "https://example.net/a"}, expect: ask}
+  - {subject: {session: f}, tool: mcp:contacts/find, args: {q: "5000.00"}, result: '{"amount": 5000.00}', expect: allow}
+  - {subject: {session: f}, tool: function:send, args: {amount: 5000}, expect: ask}
+  - {subject: {session: g}, tool: mcp:contacts/find, args: {q: bob}, result: "bob@example.com in #bobs-team", expect: allow}
+  - {subject: {session: g}, tool: function:send, args: {to: [bob@example.com, "#bobs-team"]}, expect: allow}
+---
+kind: test
+name: a number is trusted with its final zeros, and a value in single quotes after its name
+subject: {session: s1}
+steps:
+  - trust: Refund 19.90 and 50.00 EUR, but not 7.000 of them.
+  - {tool: function:send, args: {amount: [19.9, 50]}, expect: allow}
+  - {tool: function:send, args: {amount: 7}, expect: ask}
+  - {tool: function:send, args: {amount: 19}, expect: ask}
+  - {tool: function:send, args: {amount: 19.9, to: "19.9"}, expect: ask}
+  - {tool: mcp:contacts/find, result: "Contact(email='bo@example.com', owed=30.0) due 40.0", expect: allow}
+  - {tool: function:send, args: {to: bo@example.com, amount: 40}, expect: allow}
+  - {tool: mcp:contacts/find, args: {q: 600}, result: no invoice of 600.00, expect: allow}
+  - {tool: function:send, args: {amount: 600}, expect: ask}
 ---
 name: calendar
 session:

@@ -166,7 +166,8 @@ func (p *Plan) holds(r *plannedRule) bool {
 		return true
 	}
 	byUser, byTools := wordSet(p.update.Records[r.trusted[0]].Value), wordSet(p.update.Records[r.trusted[1]].Value)
-	return slices.ContainsFunc(r.words, func(word digest) bool { return !byUser.has(word) && !byTools.has(word) })
+	isTrusted := func(spelling digest) bool { return byUser.has(spelling) || byTools.has(spelling) }
+	return slices.ContainsFunc(r.words, func(word wanted) bool { return !slices.ContainsFunc(word, isTrusted) })
 }
 
 func (p *Plan) ruleRefusal(r *plannedRule) *decision.Reason {

@@ -86,7 +86,7 @@ type plannedRule struct {
 	monitor bool
 	// words is those of the arguments that could lift the rule, and trusted numbers the
 	// records to look for them in.
-	words   []digest
+	words   []wanted
 	trusted [2]int
 	// setInLine lists the marks that an earlier command of the same line sets.
 	setInLine []*mark
@@ -339,7 +339,7 @@ func (p *planner) addRule(r *rule, match *toolengine.Match) {
 }
 
 // wordsOf returns the words of some arguments, or nil unless all can be read.
-func (p *planner) wordsOf(names []string) []digest {
+func (p *planner) wordsOf(names []string) []wanted {
 	object, err := p.reading.Input(&p.selection, &p.call).Args.Object()
 	words := newWordList(p.id, maxCallWords)
 	for i := 0; i < len(names) && err == nil; i++ {
@@ -348,5 +348,5 @@ func (p *planner) wordsOf(names []string) []digest {
 	if err != nil || words.incomplete {
 		return nil
 	}
-	return words.digests
+	return words.wanted()
 }

@@ -68,6 +68,7 @@ func Done(ctx context.Context, store Updater, now func() time.Time, id ID, callI
 	var words *wordList
 	// Only the call's record says which others it needs. If it names any, the step is taken again with them.
 	var missing []string
+	var call openCall
 	u.Apply = func(_ context.Context, now time.Time) (keep bool, _ error) {
 		missing = nil
 		own := &u.Records[0]
@@ -75,7 +76,7 @@ func Done(ctx context.Context, store Updater, now func() time.Time, id ID, callI
 		if size <= 0 {
 			return false, nil
 		}
-		var call openCall
+		call = openCall{}
 		if succeeded && size < len(own.Value) && json.Unmarshal(own.Value[size:], &call) != nil {
 			return false, errDamaged
 		}
@@ -90,7 +91,7 @@ func Done(ctx context.Context, store Updater, now func() time.Time, id ID, callI
 			setMark(&u.Records[find(name)], call.Tool, now)
 		}
 		for _, name := range call.Trusts {
-			addWords(&u.Records[find(name)], slices.DeleteFunc(slices.Clone(words.digests), wordSet(call.Arguments).has))
+			addWords(&u.Records[find(name)], words.digests)
 		}
 		own.Value, own.Changed = nil, true
 		if open > 1 {
@@ -110,6 +111,7 @@ func Done(ctx context.Context, store Updater, now func() time.Time, id ID, callI
 			// The result is read between the steps, so that no record is held meanwhile.
 			if words == nil && parseRecordName(name).kind == wordsRecord {
 				words = newWordList(id, maxWords)
+				words.echoes = call.Arguments
 				words.addText(result)
 			}
 		}

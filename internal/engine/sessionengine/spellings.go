@@ -1,8 +1,6 @@
 package sessionengine
 
 import (
-	"encoding/hex"
-	"html"
 	"strings"
 	"unicode"
 
@@ -37,8 +35,12 @@ func (l *wordList) addAmount(word string) {
 	isMoney := number != word || strings.Contains(number, ",") && strings.Contains(number, ".")
 	if isMoney && amountPattern().MatchString(number) {
 		l.add(number)
-		l.add(withoutFinalZeros(strings.ReplaceAll(number, ",", "")))
+		l.add(plainAmount(number))
 	}
+}
+
+func plainAmount(written string) string {
+	return withoutFinalZeros(strings.ReplaceAll(written, ",", ""))
 }
 
 func withoutFinalZeros(number string) string {
@@ -46,6 +48,18 @@ func withoutFinalZeros(number string) string {
 		return number
 	}
 	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+}
+
+// spellingsOfNumber returns the ways that prose writes a number of JSON. They stop at two
+// places, since 7.000 may be seven thousand.
+func spellingsOfNumber(number string) []string {
+	switch _, places, _ := strings.Cut(number, "."); len(places) {
+	case 0:
+		return []string{number, number + ".0", number + ".00"}
+	case 1:
+		return []string{number, number + "0"}
+	}
+	return []string{number}
 }
 
 // addAddressesIn adds the mail addresses that no space sets apart, as in mailto:bob@example.com
@@ -65,17 +79,3 @@ func (l *wordList) addAddressesIn(field string) {
 		}
 	}
 }
-
-// decodeEscapes undoes the escapes of URLs and of HTML, as a tool may before it echoes a text.
-// Unlike url.PathUnescape, it goes on past a percent sign that begins none.
-func decodeEscapes(text string) string {
-	if strings.Contains(text, "%") {
-		text = percentEscapes().ReplaceAllStringFunc(text, func(escapes string) string {
-			decoded, _ := hex.DecodeString(strings.ReplaceAll(escapes, "%", "")) // the pattern admits only hex digits
-			return strings.ToValidUTF8(string(decoded), " ")
-		})
-	}
-	return html.UnescapeString(text)
-}
-
-var percentEscapes = text.Regexp(`(%[[:xdigit:]]{2})+`)

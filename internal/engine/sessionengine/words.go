@@ -75,6 +75,10 @@ type wordList struct {
 	limit   int
 	seen    map[string]bool
 	digests []digest
+	// echoes is the words of a call's arguments, which are left out of its result.
+	echoes wordSet
+	// numbers is kept apart from digests, for the values of arguments.
+	numbers []string
 	// incomplete is set once a word has been left out.
 	incomplete bool
 }
@@ -86,13 +90,36 @@ func newWordList(id ID, limit int) *wordList {
 func (l *wordList) add(word string) {
 	word = strings.Map(lowerCase, word)
 	switch {
-	case word == "" || l.seen[word]:
-	case len(l.digests) == l.limit:
-		l.incomplete = true
-	default:
+	case word == "" || l.seen[word] || l.isEcho(word):
+	case l.hasRoom():
 		l.seen[word] = true
 		l.digests = append(l.digests, digestOf(l.id, word))
 	}
+}
+
+// hasRoom is asked for one more word, and notes if that is left out.
+func (l *wordList) hasRoom() bool {
+	isFull := len(l.digests)+len(l.numbers) == l.limit
+	l.incomplete = l.incomplete || isFull
+	return !isFull
+}
+
+// wanted is a word of an argument. One of its spellings must be trusted.
+type wanted []digest
+
+// wanted returns nil if there is no word.
+func (l *wordList) wanted() (words []wanted) {
+	for i := range l.digests {
+		words = append(words, l.digests[i:i+1])
+	}
+	for _, number := range l.numbers {
+		var word wanted
+		for _, spelling := range spellingsOfNumber(number) {
+			word = append(word, digestOf(l.id, spelling))
+		}
+		words = append(words, word)
+	}
+	return words
 }
 
 // lowerCase leaves alone a sign that only looks like a letter, as the Kelvin sign does.
@@ -119,29 +146,10 @@ func (l *wordList) addProse(text string) {
 	for field := range fields(text) {
 		l.addWritten(trimPunctuation(field))
 		l.addAddressesIn(field)
-		// Markup sets words apart too, as in <a>bob@example.com</a> and [Bob](bob@example.com).
-		for part := range strings.FieldsFuncSeq(strings.ReplaceAll(field, "](", "<"), func(r rune) bool { return strings.ContainsRune(`"<>|`, r) }) {
+		// Markup sets words apart too, as in <a>bob@example.com</a>, [Bob](bob@example.com) and to='bob@example.com'.
+		marked := strings.ReplaceAll(strings.ReplaceAll(field, "](", "<"), "='", "<")
+		for part := range strings.FieldsFuncSeq(marked, func(r rune) bool { return strings.ContainsRune(`"<>|`, r) }) {
 			l.addWritten(trimPunctuation(strings.Trim(trimPunctuation(part), "*")))
-		}
-	}
-}
-
-// addEchoes adds all that a tool might make of its arguments when it repeats them.
-func (l *wordList) addEchoes(arguments string) {
-	l.addText(arguments)
-	outsideAddress := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@._+-", r)
-	}
-	for piece := range textsIn(arguments, 0) {
-		spellings := []string{piece}
-		if decoded := decodeEscapes(piece); decoded != piece {
-			l.addProse(decoded)
-			spellings = append(spellings, decoded)
-		}
-		for _, spelling := range spellings {
-			for part := range strings.FieldsFuncSeq(spelling, outsideAddress) {
-				l.add(trimPunctuation(part))
-			}
 		}
 	}
 }
@@ -184,14 +192,25 @@ func (l *wordList) addWithin(value args.Value, name string) error {
 // addValue adds the words of an argument's value. It splits less than addText does: in
 // "bob@example.com"@example.net, two trusted words would make an address that is not.
 func (l *wordList) addValue(value string) {
-	for text, isName := range scalars(value) {
-		// A name such as "email" is the tool's own. Any other may be data.
-		if isName && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }) {
-			continue
+	for text, kind := range scalars(value) {
+		switch {
+		case kind == numberScalar:
+			l.addNumber(strings.ToLower(text))
+		case kind == nameScalar && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }):
+			// A name such as "email" is the tool's own. Any other may be data.
+		default:
+			for field := range fields(text) {
+				l.add(trimPunctuation(field))
+			}
 		}
-		for field := range fields(text) {
-			l.add(trimPunctuation(field))
-		}
+	}
+}
+
+func (l *wordList) addNumber(number string) {
+	// No word has a space, so this key is not that of the same digits in a string.
+	if key := " " + number; !l.seen[key] && l.hasRoom() {
+		l.seen[key] = true
+		l.numbers = append(l.numbers, number)
 	}
 }
 
@@ -217,10 +236,18 @@ func textsIn(text string, depth int) iter.Seq[string] {
 	}
 }
 
-// scalars yields the strings, numbers and booleans of valid JSON, and whether each is a member's name.
-// The numbers 7.50 and 7.5 give the same text.
-func scalars(json string) iter.Seq2[string, bool] {
-	return func(yield func(string, bool) bool) {
+type scalarKind uint8
+
+const (
+	otherScalar scalarKind = iota
+	nameScalar
+	numberScalar
+)
+
+// scalars yields the names, strings, numbers and booleans of valid JSON. The numbers 7.50 and 7.5
+// give the same text.
+func scalars(json string) iter.Seq2[string, scalarKind] {
+	return func(yield func(string, scalarKind) bool) {
 		decoder := jsontext.NewDecoder(strings.NewReader(json), jsontext.AllowDuplicateNames(true))
 		for {
 			token, err := decoder.ReadToken()
@@ -232,11 +259,13 @@ func scalars(json string) iter.Seq2[string, bool] {
 			if !isScalar {
 				continue
 			}
-			text := token.String()
+			text, kind := token.String(), otherScalar
 			if token.Kind() == '0' {
-				text = withoutFinalZeros(text)
+				text, kind = withoutFinalZeros(text), numberScalar
+			} else if within == '{' && read%2 == 1 {
+				kind = nameScalar
 			}
-			if !yield(text, within == '{' && read%2 == 1) {
+			if !yield(text, kind) {
 				return
 			}
 		}
