@@ -225,6 +225,6 @@ func (a *approver) purgeCommand() *cobra.Command {
 		a.out.count(count, "purged", a.asJSON)
 		return err
 	})
-	cmd.Flags().DurationVar(&age, "older-than", 30*24*time.Hour, "how long ago they must have ended")
+	addAgeFlag(cmd, &age, "how long ago they must have ended")
 	return cmd
 }

@@ -227,6 +227,6 @@ func (s *sessionsTool) purgeCommand() *cobra.Command {
 		s.out.count(count, "purged", s.asJSON)
 		return err
 	})
-	cmd.Flags().DurationVar(&age, "older-than", 30*24*time.Hour, "how long ago they must have been used last")
+	addAgeFlag(cmd, &age, "how long ago they must have been used last")
 	return cmd
 }
