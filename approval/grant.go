@@ -163,6 +163,8 @@ func (b *Broker) checkGrantable(r *Request, length Length) error {
 		return nil
 	case r.Offer != nil:
 		why = "its terms permit a grant of " + r.Offer.Longest.String() + " at most"
+	case unwilling >= 0 && sessionengine.IsSessionRule(r.Asks[unwilling].Rule):
+		why = "no grant lifts an ask of a session section, whatever its terms say; approve this one call"
 	case unwilling >= 0:
 		why = "the rule " + text.Quote(r.Asks[unwilling].Rule) + " permits no grant"
 	case r.Subject.Session == "" && slices.ContainsFunc(r.Asks, func(a Ask) bool { return a.Grant == ForSession }):

@@ -144,6 +144,7 @@ func TestAGrantThatIsNotPermittedSaysWhyAndAnswersNothing(t *testing.T) {
 		{"tools: {default: ask}", "s1", `the rule "tools.default" permits no grant`, new(approval.Memory)},
 		{grantsForSession + "---\nname: q\ntools: {ask: function:send}", "s1", `the rule "function:send" permits no grant`, new(approval.Memory)},
 		{grantsForSession + "---\nname: q\ntools: {ask: function:send, approval: {grant: 1h}}", "s1", "1h at most", new(approval.Memory)},
+		{"session: {ask: {tool: function:send, unless_trusted: to, approval: {grant: session}}}", "s1", "no grant lifts an ask of a session section", new(approval.Memory)},
 		{grantsForSession, "", "its subject has none", new(approval.Memory)},
 		{"tools: {ask: {tool: function:send, when: args.n > 1}, approval: {grant: session}}", "s1", "does not show all", new(approval.Memory)},
 		{grantsForSession, "s1", "keeps no grants", plainStore{new(approval.Memory)}},

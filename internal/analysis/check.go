@@ -26,7 +26,7 @@ var (
 		checkUnknownName, checkSkillsHidden, checkRuleOverridden, checkHostsUnlimited, checkHostsDisjoint,
 		checkBanClosesTunnel, checkPublicSuffix, checkHostUnreachable, checkPathLinked,
 		checkPathRuleBypassed, checkToolIsProgram, checkAllowNeverHolds, checkWhenOnCommandLine, checkSessionUnused,
-		checkAliasNeverAllows, checkArgumentPrefixed,
+		checkAliasNeverAllows, checkArgumentPrefixed, checkGrantNeverGiven,
 	}
 )
 

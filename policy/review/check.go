@@ -64,6 +64,7 @@ const (
 	MarkNeverSet     = analysis.MarkNeverSet
 	MarkNeverRead    = analysis.MarkNeverRead
 	TrustedNeverRead = analysis.TrustedNeverRead
+	GrantNeverGiven  = analysis.GrantNeverGiven
 )
 
 // Finding is a refusal or a warning, at the line that it is about.

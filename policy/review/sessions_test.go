@@ -136,6 +136,10 @@ func TestFindingsAboutSessionSections(t *testing.T) {
 		{"session: {ask: {tool: mcp:a/x, unless_trusted: [cc, args.to]}}", "p1:argument_prefixed"},
 		{"session: {ask: {tool: mcp:a/x, unless_trusted: [args, event.args.to]}}", ""},
 		{"tools: {ask: {tool: mcp:a/x, command: rm, arg: args.script}}", "p1:argument_prefixed"},
+		{"session: {ask: {tool: [mcp:a/x, mcp:a/y], unless_trusted: to, approval: {grant: session}}}", "p1:grant_never_given"},
+		{"session: {quotas: {name: q, tool: mcp:a/x, max: 1, then: ask, approval: {grant: 1h}}}", "p1:grant_never_given"},
+		{"session: {ask: {tool: mcp:a/x, unless_trusted: to, approval: {grant: once}}}", ""},
+		{"session: {ask: {tool: mcp:a/x, unless_trusted: to, approval: {expires: 1h}}}, tools: {ask: mcp:b, approval: {grant: session}}", ""},
 		{"session: {quotas: {name: q, tool: builtin:git, max: 1}}", "p1:tool_is_program"},
 		{
 			"session: {quotas: {name: q, tool: mcp:b, max: 1}, marks: {m: mcp:c}, trusted: mcp:d, ask: {tool: mcp:a/z, after: m, unless_trusted: to}}" + servers,
