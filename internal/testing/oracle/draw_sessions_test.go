@@ -36,6 +36,10 @@ func rollList[T any](d sessionDice, least, most int, draw func() T) (list []T) {
 }
 
 func (d sessionDice) toolRule() tools.Rule {
+	if d.IntN(12) == 0 {
+		// This never names both a call and its alias: the engine would then read it under the call's own name alone.
+		return tools.Rule{Tools: []string{roll(d, "mcp:a/x", "mcp:a/y", "*")}, When: `tool.name == "y"`}
+	}
 	names := rollList(d, 1, 2, func() string {
 		return roll(d, "mcp:a/x", "mcp:a/y", "mcp:b/x", "function:f", "mcp:a/x", "mcp:a", "mcp:*/x", "*", "builtin:edit", roll(d, "builtin:write", "builtin"))
 	})
@@ -49,7 +53,8 @@ func (d sessionDice) quota(name string) session.Quota {
 		Per: distinct(rollList(d, 0, 2, func() string { return roll(d, "session", "user", "agent", "project", "tenant", "tool", "call") })),
 	}
 	if d.IntN(8) == 0 {
-		q.Tools, q.Command = []string{"builtin:bash"}, []string{"git push"}
+		q.Tools, q.Command = []string{roll(d, "builtin:bash", "builtin:shell")}, []string{"git push"}
+		q.When = roll(d, "", "", "args.amount > 1")
 	}
 	if d.IntN(3) == 0 {
 		q.Sum, q.Max = "args.amount", new(roll(d, 0, 0.3, 0.6, 2.3, 5))
@@ -171,6 +176,14 @@ func (d sessionDice) patch() string {
 	return patch + "*** End Patch"
 }
 
+// aliases gives most calls none. Only a shell has the name of one, since a rule for that reads a command.
+func (d sessionDice) aliases(tool string) []string {
+	if tool == "builtin:bash" && d.IntN(2) == 0 {
+		return []string{"builtin:shell"}
+	}
+	return rollList(d, 0, roll(d, 0, 0, 1, 2), func() string { return roll(d, "mcp:a/x", "mcp:A/Y", "function:f", "builtin:write") })
+}
+
 func (d sessionDice) steps() []sessionStep {
 	words := func() string { return roll(d, "", "ann@a.test", "bob@a.test", "Ann@a.test bob@a.test", "a.test") }
 	return rollList(d, 40, 40, func() sessionStep {
@@ -186,7 +199,7 @@ func (d sessionDice) steps() []sessionStep {
 			args.Patch = d.patch()
 		}
 		return sessionStep{
-			Request: policy.Request{Subject: d.subject(), Tool: tool, Args: []byte(show(args))},
+			Request: policy.Request{Subject: d.subject(), Tool: tool, Aliases: d.aliases(tool), Args: []byte(show(args))},
 			Wait:    roll(d, 0, 0, 0, 0, 30*time.Second, time.Minute), Approve: d.IntN(3) == 0, Fails: d.IntN(3) == 0, Result: words(),
 		}
 	})

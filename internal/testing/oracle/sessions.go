@@ -16,9 +16,9 @@ import (
 
 // The model of session sections keeps no counts and no marks. It keeps all that has happened,
 // and reads it again for each call. It knows calls with the arguments "amount" and "to", the
-// condition "args.amount > N", the sum "args.amount", and words that spaces divide. It knows
-// patches that update and add files, and in a quota the command "git push", in lines whose parts
-// are joined by " && " and may be loops.
+// conditions "args.amount > N" and "tool.name == NAME", the sum "args.amount", and words that spaces
+// divide. It knows aliases, patches that update and add files, and in a quota the command
+// "git push", in lines whose parts are joined by " && " and may be loops.
 
 // History is all that has happened under one set.
 type History struct {
@@ -186,12 +186,14 @@ func (h *History) trustedWords(p policy.Policy, s policy.Subject, earlier []Past
 func wordsIn(text string) []string { return strings.Fields(lower(text)) }
 
 func (c PastCall) succeededUnder(rules []tools.Rule, oneFileWillDo bool) bool {
+	// A success counts as an allow would, and so only under the call's own name.
+	c.Aliases = nil
 	return c.Succeeded && slices.ContainsFunc(rules, func(rule tools.Rule) bool {
 		if !namesCall(rule, c.Tool) {
 			// The call that a patch stands for has only the file's path as an argument.
 			return oneFileWillDo && rule.When == "" && mayMatch(rule, c.Request)
 		}
-		inDoubt := rule.When != "" && sessionArgumentsOf(c.Request).Amount == ""
+		inDoubt := strings.HasPrefix(rule.When, "args.") && sessionArgumentsOf(c.Request).Amount == ""
 		return mayMatch(rule, c.Request) && !inDoubt
 	})
 }
@@ -203,8 +205,22 @@ func namesCall(rule tools.Rule, tool string) bool {
 	return slices.ContainsFunc(rule.Tools, func(name string) bool { return readToolSet(name).contains(readToolSet(tool)) })
 }
 
-// timesMatched counts a patch's files, or a line's runs. A loop of no known length counts as one.
-func timesMatched(rule tools.Rule, r policy.Request) (times int) {
+// timesMatched counts a call under whichever of its names gives the most, and never under two.
+func timesMatched(rule tools.Rule, r policy.Request) int {
+	times := timesMatchedByName(rule, r)
+	// A rule for the tool's whole kind is about the call's own name alone.
+	kind := toolSet{kind: readToolSet(r.Tool).kind}
+	rule.Tools = slices.DeleteFunc(slices.Clone(rule.Tools), func(name string) bool { return readToolSet(name).contains(kind) })
+	for _, r.Tool = range r.Aliases {
+		if namesCall(rule, r.Tool) {
+			times = max(times, timesMatchedByName(rule, r))
+		}
+	}
+	return times
+}
+
+// timesMatchedByName counts a patch's files, or a line's runs. A loop of no known length counts as one.
+func timesMatchedByName(rule tools.Rule, r policy.Request) (times int) {
 	args := sessionArgumentsOf(r)
 	if !namesCall(rule, r.Tool) {
 		for tool, header := range map[string]string{"builtin:edit": "*** Update File:", "builtin:write": "*** Add File:"} {
@@ -232,6 +248,9 @@ func timesMatched(rule tools.Rule, r policy.Request) (times int) {
 }
 
 func whenMayHold(rule tools.Rule, r policy.Request) bool {
+	if name, isAboutName := strings.CutPrefix(rule.When, "tool.name == "); isAboutName {
+		return name == strconv.Quote(readToolSet(r.Tool).tool)
+	}
 	amount, err := sessionArgumentsOf(r).Amount.Float64()
 	if rule.When == "" || err != nil {
 		return true

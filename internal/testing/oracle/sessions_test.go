@@ -78,7 +78,7 @@ func (h *sessionHost) take(step sessionStep, inspect func(policy.Answer)) policy
 func (h *sessionHost) failf(format string, args ...any) {
 	var steps strings.Builder
 	for _, s := range h.taken {
-		fmt.Fprintf(&steps, "\n%s wait %s, approve %t, fails %t, result %q", show(s.Request), s.Wait, s.Approve, s.Fails, s.Result)
+		fmt.Fprintf(&steps, "\n%s as %s, wait %s, approve %t, fails %t, result %q", show(s.Request), s.Aliases, s.Wait, s.Approve, s.Fails, s.Result)
 	}
 	h.t.Fatalf("%#v%s\n%s", h.Set, &steps, fmt.Sprintf(format, args...))
 }
