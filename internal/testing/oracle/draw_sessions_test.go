@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/session"
@@ -151,6 +152,8 @@ type sessionStep struct {
 	Wait           time.Duration
 	Approve, Fails bool
 	Result         string
+	// For is how long an approval stands, if the terms permit that.
+	For approval.Length
 }
 
 func (d sessionDice) subject() policy.Subject {

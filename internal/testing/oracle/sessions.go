@@ -28,6 +28,8 @@ type History struct {
 	Calls []PastCall
 	// Said lists the users' own words.
 	Said []policy.Request
+	// Grants lists all that were given.
+	Grants []Grant
 }
 
 // PastCall is a call that was let through.
@@ -38,7 +40,7 @@ type PastCall struct {
 	Result    string
 }
 
-// Decide answers a tool call, and notes nothing. Only enforced policies may have tool rules.
+// Decide answers a tool call, as if there were no grants, and notes nothing. Only enforced policies may have tool rules.
 func (h *History) Decide(r policy.Request) Answer {
 	answer := h.Set.Decide(r)
 	if answer.Effect == verdict.Deny {

@@ -38,7 +38,7 @@ type sessionHost struct {
 	taken    []sessionStep
 }
 
-func newSessionHost(t *rapid.T, s Set, loaded *policy.Set) *sessionHost {
+func newSessionHost(t *rapid.T, s Set, loaded policy.Viewer) *sessionHost {
 	h := &sessionHost{History: History{Set: s, Now: time.Unix(1e9, 0)}, t: t}
 	now := func() time.Time { return h.Now }
 	h.broker = approval.New(loaded, new(approval.Memory), approval.Options{Now: now})
@@ -62,7 +62,7 @@ func (h *sessionHost) take(step sessionStep, inspect func(policy.Answer)) policy
 	letThrough := first.Allowed()
 	if first.Effect == verdict.Ask && step.Approve && r.Subject.User != "" {
 		r.Approval = first.Approval
-		_, err := h.broker.Approve(ctx, r.Approval, approval.Person{Name: r.Subject.User, Tenant: r.Subject.Tenant})
+		_, err := h.broker.ApproveFor(ctx, r.Approval, approval.Person{Name: r.Subject.User, Tenant: r.Subject.Tenant}, h.grant(r, step.For))
 		if redeemed := h.enforcer.Decide(ctx, r); err != nil || !redeemed.Allowed() {
 			h.failf("an approved call gets %s, %v", show(redeemed.Answer), err)
 		}
@@ -75,10 +75,23 @@ func (h *sessionHost) take(step sessionStep, inspect func(policy.Answer)) policy
 	return first.Answer
 }
 
+// grant cuts a length to what the model permits, and notes the grant that it gives.
+func (h *sessionHost) grant(r policy.Request, length approval.Length) approval.Length {
+	if length == approval.Once {
+		return length
+	}
+	offer := h.Offer(r)
+	length = min(length, offer.Longest)
+	if length != approval.Once {
+		h.Grants = append(h.Grants, Grant{ID: r.Approval, Request: r, Offer: offer, At: h.Now, For: length})
+	}
+	return length
+}
+
 func (h *sessionHost) failf(format string, args ...any) {
 	var steps strings.Builder
 	for _, s := range h.taken {
-		fmt.Fprintf(&steps, "\n%s as %s, wait %s, approve %t, fails %t, result %q", show(s.Request), s.Aliases, s.Wait, s.Approve, s.Fails, s.Result)
+		fmt.Fprintf(&steps, "\n%s as %s, wait %s, approve %t for %s, fails %t, result %q", show(s.Request), s.Aliases, s.Wait, s.Approve, s.For, s.Fails, s.Result)
 	}
 	h.t.Fatalf("%#v%s\n%s", h.Set, &steps, fmt.Sprintf(format, args...))
 }
