@@ -144,8 +144,8 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 	name, strictView, looseView := tool.String(), a.v.views[a.strict], a.v.views[a.loose]
 	strict, loose := strictView.DecideTool(tools.Call{Name: name}), looseView.DecideTool(tools.Call{Name: name})
 	request := policy.Request{Tool: name}
-	if byFiles(strict) || byFiles(loose) {
-		// A files section refuses a call that lacks its arguments, while a binding ignores the section.
+	if refusesAnyFile(strict, tool) || refusesAnyFile(loose, tool) {
+		// A call that lacks its arguments could be about any file, while a binding ignores files.
 		request, strict, loose = policy.Request{Bind: name}, strictView.Bind(name), looseView.Bind(name)
 	}
 	if a.compare(request, strict, loose) {
@@ -161,6 +161,20 @@ func (a *toolAttempt) tryTool(tool toolengine.Pattern) bool {
 		a.conditionalTool = name
 	}
 	return a.compare(policy.Request{Bind: name}, strictBinding.Decision, looseBinding.Decision)
+}
+
+// refusesAnyFile reports whether a call with no arguments was decided by a files section, or by a
+// rule for a tool that it stands for.
+func refusesAnyFile(d verdict.Decision, tool toolengine.Pattern) bool {
+	for whole, part := range toolengine.FileTools {
+		if whole != tool {
+			continue
+		}
+		if by, _ := toolengine.ParsePattern(d.Rule()); covers(by, part) && !covers(by, whole) {
+			return true
+		}
+	}
+	return byFiles(d)
 }
 
 // compareTermsOnce compares the terms of a call that both versions ask for, until a change is reported.

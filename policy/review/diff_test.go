@@ -47,6 +47,7 @@ func TestChanges(t *testing.T) {
 
 		// A rule holds for a patch only where it names the tool that the patch stands for.
 		{"tools: {deny: builtin:edit}", "tools: {deny: builtin:*, allow: [builtin:apply_patch, builtin:patch]}", "wider " + deletingPatch + "; narrower tool builtin:example"},
+		{"tools: {deny: builtin:read, ask: builtin:read_many_files}", "tools: {deny: builtin:read}", "wider bind builtin:read_many_files"},
 		{"tools: {default: deny, allow: builtin:apply_patch}", "tools: {default: deny, allow: builtin:apply_patch, deny: builtin:e*}", "narrower " + deletingPatch},
 		{"tools: {default: deny, allow: builtin:apply_patch, deny: builtin:edit}", "tools: {default: deny, allow: builtin:apply_patch, deny: builtin:e*}", ""},
 		{"tools: {default: deny, deny: builtin:edit}", "tools: {default: deny}", ""},

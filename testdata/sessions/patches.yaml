@@ -61,3 +61,11 @@ steps:
   - {tool: builtin:apply_patch, cwd: /app, root: /app, args: {workdir: prod, patch: "*** Begin Patch\n*** Add File: a\n*** End Patch"}, expect: deny}
   - {tool: builtin:apply_patch, cwd: /app, args: {patch: "*** Begin Patch\n*** Update File: a\n*** End Patch"}, expect: ask, approve: session}
   - {name: the grant covers it, tool: builtin:apply_patch, cwd: /app, args: {patch: "*** Begin Patch\n*** Update File: b\n*** End Patch"}, expect: allow}
+---
+kind: test
+name: a call with no arguments could be about any file
+subject: {tenant: globex, user: ada, session: s1}
+steps:
+  - {tool: builtin:apply_patch, expect: {effect: deny, policy: guarded}}
+  - {subject: {tenant: acme, session: s1}, tool: builtin:read_many_files, expect: allow}
+  - {subject: {tenant: acme, session: s1}, tool: builtin:patch, expect: {code: session_forbidden}}

@@ -64,7 +64,7 @@ func FileTools(yield func(whole, part Pattern) bool) {
 }
 
 func isAboutManyFiles(call *Call) bool {
-	return firstLetter(call.Name) == 'b' && call.hasArguments() && standsFor(call.Name) != nil
+	return firstLetter(call.Name) == 'b' && standsFor(call.Name) != nil
 }
 
 // fileCalls restates a call that is about several files, and returns nil for any other.

@@ -33,7 +33,7 @@ func (x *Index) mayTouch(call *Call) bool {
 	if call == nil || x.files == nil {
 		return false
 	}
-	return call.hasArguments() || x.files.Any() && (firstLetter(call.Name) == 'b' || x.descriptions.patterns != nil)
+	return call.hasArguments() || isAboutManyFiles(call) || x.files.Any() && (firstLetter(call.Name) == 'b' || x.descriptions.patterns != nil)
 }
 
 func (c *Call) hasArguments() bool { return c.JSON != nil || c.Args != nil }
