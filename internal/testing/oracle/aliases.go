@@ -8,7 +8,7 @@ import (
 )
 
 // aliasOpinions returns the asks and denies of some policies, and of the preferences, that hold
-// for a call under one of its aliases.
+// for a call under one of its aliases, or as the edit or the write of one of its files.
 func (book rulebook) aliasOpinions(call use, alias toolSet, policies []policy.Policy) (opinions []opinion) {
 	// A default, or a rule for the tool's whole kind, is about the call's own name.
 	namesAlias := func(r toolRule) bool { return !r.names.contains(toolSet{kind: call.tool.kind}) }

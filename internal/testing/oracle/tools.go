@@ -75,6 +75,9 @@ func (s Set) toolActions(r policy.Request) ([]action, bool) {
 		for _, alias := range r.Aliases {
 			opinions = append(opinions, book.aliasOpinions(u, servers.place(readToolSet(alias)), policies)...)
 		}
+		for _, one := range u.fileCalls() {
+			opinions = append(opinions, book.aliasOpinions(one, one.tool, policies)...)
+		}
 		return neverAskingForASkill(call, byToolRules(policies).tightened(opinions))
 	}}, ok && call.exact
 }

@@ -29,7 +29,11 @@ var (
 		"write": {Writes: []string{"file_path", "path"}},
 		"edit":  {Reads: []string{"file_path", "path"}, Writes: []string{"file_path", "path"}},
 		"fetch": {Reaches: []string{"url"}},
+
+		"apply_patch": {Patch: patchArguments},
+		"patch":       {Patch: patchArguments},
 	}
+	patchArguments     = []string{"patch", "command", "input", "patchText"}
 	usualPathArguments = []string{"path", "paths", "file_path", "filePath", "filename", "directory", "source", "destination"}
 	networkSchemes     = []string{"http", "https", "ws", "wss", "ftp"}
 )
@@ -84,6 +88,15 @@ func (u use) touches(rules []toolRule) (t touches) {
 	if unreadable || missing {
 		t.filesUnreadable = len(d.Reads)+len(d.Writes) > 0
 		t.hostsUnreadable = len(d.Reaches) > 0
+	}
+
+	patched, patchUnreadable := u.patched()
+	t.filesUnreadable = t.filesUnreadable || patchUnreadable
+	for _, f := range patched {
+		t.files = append(t.files, touchedFile{file: u.folders().fileOf(f.path), written: true})
+		if f.reads {
+			t.files = append(t.files, touchedFile{file: u.folders().fileOf(f.path)})
+		}
 	}
 
 	if len(d.Shell) > 0 {
