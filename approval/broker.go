@@ -44,6 +44,8 @@ type Broker struct {
 	state    pipeline.State
 	// remote is set in the broker of a server, whose callers are on other machines.
 	remote bool
+	// skipsWebhook is set where no approver could reach the store.
+	skipsWebhook bool
 }
 
 // New returns a broker. One that only answers needs no policies, and with none
@@ -70,7 +72,11 @@ func New(policies policy.Viewer, store Store, options Options) *Broker {
 func (b *Broker) Sessions() session.Store { return b.sessions }
 
 func init() {
-	pipeline.Brokers = pipeline.BrokerFuncs[Broker]{ForEnforcer: (*Broker).forEnforcer, ForServer: (*Broker).forServer}
+	pipeline.Brokers = pipeline.BrokerFuncs[Broker]{
+		ForEnforcer:    (*Broker).forEnforcer,
+		ForServer:      (*Broker).forServer,
+		WithoutWebhook: (*Broker).withoutWebhook,
+	}
 }
 
 func (b *Broker) forEnforcer(policies policy.Viewer, state pipeline.State) *Broker {
@@ -82,6 +88,12 @@ func (b *Broker) forEnforcer(policies policy.Viewer, state pipeline.State) *Brok
 func (b *Broker) forServer() *Broker {
 	other := *b
 	other.remote = true
+	return &other
+}
+
+func (b *Broker) withoutWebhook() *Broker {
+	other := *b
+	other.skipsWebhook = true
 	return &other
 }
 

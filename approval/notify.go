@@ -22,8 +22,11 @@ const webhookTimeout = 5 * time.Second
 // Notify tells the notifier and the deployment's webhook of a pending request, as a new
 // one's broker does by itself. Use it to send one again.
 func (b *Broker) Notify(ctx context.Context, r *Request) error {
-	address := pipeline.Sets.Webhook(b.policies.For(r.Subject))
-	if b.options.Notifier == nil && address == "" || r.State != Pending || pipeline.IsInTable(ctx) {
+	address := ""
+	if !b.skipsWebhook {
+		address = pipeline.Sets.Webhook(b.policies.For(r.Subject))
+	}
+	if b.options.Notifier == nil && address == "" || r.State != Pending {
 		return nil
 	}
 	var notifierErr, webhookErr error

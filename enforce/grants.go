@@ -72,7 +72,8 @@ func ownGrantsFor(given session.Store) *ownGrants {
 // dialogBroker returns a broker for one call. Nobody else could answer, so its request need not
 // outlive it, unless that is given a grant.
 func (e *Enforcer) dialogBroker() *approval.Broker {
-	return approval.New(nil, &dialogStore{Store: new(approval.Memory), own: e.own}, approval.Options{Now: e.state.Now})
+	store := &dialogStore{Store: new(approval.Memory), own: e.own}
+	return brokers.WithoutWebhook(approval.New(nil, store, approval.Options{Now: e.state.Now}))
 }
 
 // dialogStore keeps one call's requests, and shares the enforcer's grants.

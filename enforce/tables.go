@@ -26,7 +26,7 @@ func RunTests(set *policy.Set) []policy.Result {
 		return func(yield func(policy.Answer, error) bool) {
 			run := newTableRun(set)
 			for _, step := range steps {
-				answer, err := run.take(pipeline.InTable(context.Background()), step)
+				answer, err := run.take(context.Background(), step)
 				// The request is gone with the table's state.
 				answer.Approval = ""
 				if !yield(answer, err) {
@@ -48,7 +48,7 @@ func newTableRun(set *policy.Set) *tableRun {
 	clock := func() time.Time { return run.now }
 	// A table may leave any number of asks unanswered.
 	broker := approval.New(nil, new(approval.Memory), approval.Options{Now: clock, MaxPending: math.MaxInt32})
-	run.enforcer = New(set, Options{Broker: broker, Now: clock})
+	run.enforcer = New(set, Options{Broker: brokers.WithoutWebhook(broker), Now: clock})
 	return run
 }
 

@@ -141,10 +141,9 @@ func (h *Hook) decide(ctx context.Context, e *event, r policy.Request, hasSessio
 }
 
 // userAloneMayApprove tries the user's yes on an enforcer that stores and reports nothing.
-// Like a step of a decision table, the trial is not posted to the webhook.
 func (h *Hook) userAloneMayApprove(ctx context.Context, r policy.Request) bool {
 	trial := enforce.New(pipeline.Unobserved{Policies: h.Policies}, enforce.Options{})
-	return trial.Confirm(pipeline.InTable(ctx), r, enforce.Dialog{
+	return trial.Confirm(ctx, r, enforce.Dialog{
 		User: approval.Person{Name: r.Subject.User, Groups: r.Subject.Groups, Tenant: r.Subject.Tenant},
 		Show: func(context.Context, *enforce.Question) enforce.Reply { return enforce.Approve },
 	}).Allowed()

@@ -13,6 +13,9 @@ type BrokerFuncs[Broker any] struct {
 	// one that does not exist. A request whose links were followed is one for another call,
 	// since deciding that again would read the server's disk.
 	ForServer func(*Broker) *Broker
+	// WithoutWebhook returns one for a store that no approver can reach. A post would give away
+	// a call's arguments, with an id that leads to no request.
+	WithoutWebhook func(*Broker) *Broker
 }
 
 // Brokers holds the BrokerFuncs of package approval, which sets it when it is initialized.
