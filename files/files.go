@@ -28,7 +28,8 @@ type Entry = fileengine.Entry
 // Named returns a list of one entry with some patterns.
 func Named(patterns ...string) []Entry { return []Entry{{Path: patterns}} }
 
-// Own is bylaw's own files: the files and folders of its Policies, its Stores, its Logs and its Secrets.
+// Own is bylaw's own files: the files and folders of its Policies, its Stores, its Logs, its Secrets,
+// and the Settings that could turn it off.
 type Own = fileengine.Own
 
 // Protected is bylaw's own files, ready to be given with each call on this machine. No such

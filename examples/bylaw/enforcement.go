@@ -148,9 +148,9 @@ func (s *enforcement) tenantToRead() (only string, needed bool) {
 	return "", true
 }
 
-// ownFiles returns the policies, store and log, for the calls that run on this machine.
-func (s *enforcement) ownFiles(morePaths []string, secrets ...string) (*files.Protected, error) {
-	own := files.Own{Policies: slices.Concat(s.paths, morePaths), Secrets: secrets}
+// ownFiles adds the policies, store and log to some files, for the calls that run on this machine.
+func (s *enforcement) ownFiles(own files.Own) (*files.Protected, error) {
+	own.Policies = slices.Concat(s.paths, own.Policies)
 	if s.store != "" && !isURL(s.store) {
 		own.Stores = []string{s.store}
 	}

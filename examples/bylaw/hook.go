@@ -113,7 +113,8 @@ func (h *hookRunner) answer(ctx context.Context, cmd *cobra.Command, agent *hook
 	}
 	// The disk is looked at while the policies load.
 	findOwnFiles := sync.OnceValues(func() (*files.Protected, error) {
-		return h.ownFiles(slices.Concat(agent.SettingsFiles(start, root, home), hook.NearerPolicyFolders(start, root), []string{program}))
+		settings := slices.Concat(agent.ProtectedSettings(start, root, home), hook.NearerPolicyFolders(start, root), []string{program})
+		return h.ownFiles(files.Own{Settings: settings})
 	})
 	go findOwnFiles() //nolint:errcheck // the later call gets its error
 	saveCache := h.cacheConditions(program)

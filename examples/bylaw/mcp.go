@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bylaw/bylaw/enforce/token"
+	"github.com/bylaw/bylaw/files"
 	"github.com/bylaw/bylaw/internal/mcp/gateway"
 	"github.com/bylaw/bylaw/internal/read/args"
 	"github.com/bylaw/bylaw/internal/text"
@@ -74,7 +75,7 @@ func (g *mcpGateway) run(cmd *cobra.Command, args []string, stdout io.Writer) (e
 	}
 	defer finish(end, &err)
 	if g.config.Base.FollowLinks {
-		if g.config.Base.Protected, err = g.ownFiles(args, g.listening.secretFiles()...); err != nil {
+		if g.config.Base.Protected, err = g.ownFiles(files.Own{Policies: args, Secrets: g.listening.secretFiles()}); err != nil {
 			return err
 		}
 	}

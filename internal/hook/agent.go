@@ -75,17 +75,35 @@ func (a *Agent) Variable(name string) string {
 	return os.Getenv(name)
 }
 
-// SettingsFiles lists the files through which the agent could turn its hook off. An agent may read
-// them in any folder from where it was started up to the root, or to the top of the repository.
-func (a *Agent) SettingsFiles(start, root, home string) (paths []string) {
-	for _, name := range a.settings {
-		paths = append(paths, filepath.Join(a.UserFolder(home), name))
-	}
+// ProtectedSettings lists the files through which the agent could turn a hook off. Those are its
+// own, and those of each other agent that has any, since it could start that one in its place.
+func (a *Agent) ProtectedSettings(start, root, home string) (paths []string) {
+	// An agent may read them from where it was started up to the root, or to the top of the repository.
 	top := root
 	if repository, _ := FindProject(start, ".git"); len(repository) < len(root) {
 		top = repository
 	}
-	for _, folder := range append(foldersBelow(top, start), top) {
+	folders := append(foldersBelow(top, start), top)
+	for _, each := range Agents {
+		settings := each.settingsIn(folders, home)
+		if each == a || slices.ContainsFunc(settings, Exists) {
+			paths = append(paths, settings...)
+		}
+	}
+	return paths
+}
+
+// Exists reports whether a path has an entry, which may be a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (a *Agent) settingsIn(folders []string, home string) (paths []string) {
+	for _, name := range a.settings {
+		paths = append(paths, filepath.Join(a.UserFolder(home), name))
+	}
+	for _, folder := range folders {
 		for _, name := range a.settings {
 			paths = append(paths, filepath.Join(folder, a.Folder, name))
 		}

@@ -22,7 +22,8 @@ var Opencode = &Agent{
 	UserFolder: func(home string) string {
 		return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opencode")
 	},
-	settings:        []string{"plugins/bylaw.js", "opencode.json", "opencode.jsonc"},
+	// Any plugin could change a call after bylaw's has let it through. That one may be a link.
+	settings:        []string{"plugins/bylaw.js", "plugins", "plugin", "opencode.json", "opencode.jsonc"},
 	folderArgument:  "workdir",
 	searchArguments: []string{"path", "include"},
 	mcpName:         opencodeMCPName,

@@ -30,6 +30,8 @@ type Own struct {
 	Stores, Logs []string
 	// Secrets lists files of tokens or keys, which may be neither read nor written.
 	Secrets []string
+	// Settings lists other files and folders that could turn bylaw off. They may be read.
+	Settings []string
 }
 
 // Protected keeps the calls on this machine from changing bylaw's own files, from reading its
@@ -65,8 +67,8 @@ func Protect(own Own) (*Protected, error) {
 	for _, secret := range own.Secrets {
 		errs = append(errs, protect(secret, noSuffix, &p.unwritable, &p.unreadable))
 	}
-	for _, log := range own.Logs {
-		errs = append(errs, protect(log, noSuffix, &p.unwritable))
+	for _, file := range slices.Concat(own.Logs, own.Settings) {
+		errs = append(errs, protect(file, noSuffix, &p.unwritable))
 	}
 	p.unwritable.index = paths.NewIndex(p.unwritable.entries)
 	p.unreadable.index = paths.NewIndex(p.unreadable.entries)

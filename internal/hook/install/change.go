@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/bylaw/bylaw/internal/hook"
 )
 
 // maxSettingsSize is far above any real file of settings.
@@ -40,7 +42,7 @@ func plan(path string, edit func(old []byte) ([]byte, error)) (Change, error) {
 func readSettings(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && exists(path):
+	case errors.Is(err, fs.ErrNotExist) && hook.Exists(path):
 		return nil, fmt.Errorf("%s is a link that leads nowhere; mend it or remove it", path)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil

@@ -51,16 +51,11 @@ func (s Scope) Policies() string {
 func (s Scope) Found() (found []*hook.Agent) {
 	for _, agent := range hook.Agents {
 		_, err := exec.LookPath(agent.Name)
-		if err == nil || exists(agent.UserFolder(s.Home)) || exists(filepath.Join(s.Project, agent.Folder)) {
+		if err == nil || hook.Exists(agent.UserFolder(s.Home)) || hook.Exists(filepath.Join(s.Project, agent.Folder)) {
 			found = append(found, agent)
 		}
 	}
 	return found
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Add returns the change that makes an agent run a command as its hook, in place of any earlier

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/bylaw/bylaw/internal/hook"
 )
 
 // CheckWritable says why a file could not be created or added to. It changes nothing.
@@ -29,7 +31,7 @@ func (c Change) checkFolder() error {
 		file = target
 	}
 	folder := filepath.Dir(file)
-	for !exists(folder) && folder != filepath.Dir(folder) {
+	for !hook.Exists(folder) && folder != filepath.Dir(folder) {
 		folder = filepath.Dir(folder)
 	}
 	if err := checkAccess(folder); err != nil {
