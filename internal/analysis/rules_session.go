@@ -79,11 +79,23 @@ func (c *callSet) includes(other *callSet) bool {
 	if c.when != "" && c.when != other.when {
 		return false
 	}
+	if own != others && c.mayMissAliases() {
+		return false
+	}
 	readsArguments := c.targets != nil || c.otherKeys != ""
 	if readsArguments && (c.otherKeys != other.otherKeys || c.targetKey != other.targetKey || !isSubset(other.targets, c.targets)) {
 		return false
 	}
 	return c.rule == nil || isAsStrict(c.rule, other.rule)
+}
+
+// mayMissAliases reports whether a narrower name could match a call that this set does not. A
+// rule for a whole kind is not tried under a call's aliases, for which its when may hold.
+func (c *callSet) mayMissAliases() bool {
+	if !strings.Contains(c.when, "tool") {
+		return false
+	}
+	return c.listed.Kind == "" || slices.Contains(toolengine.Kinds(), c.listed.Pattern)
 }
 
 // isAsStrict reports whether a rule holds whenever another does, with an answer that is no looser.

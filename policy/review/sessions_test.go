@@ -93,6 +93,10 @@ func TestChangesToSessionSections(t *testing.T) {
 		{rules("ask: {tool: mcp:a, unless_trusted: to}"), rules("ask: {tool: mcp:a, unless_trusted: [to, cc]}"), "review", "review"},
 		{rules("ask: {tool: mcp:a, after: m}"), rules("ask: {tool: mcp:a, after: m, approval: {approvers: b}}"), "review", "review"},
 		{rules("ask: {tool: mcp:a, after: m, when: args.a}"), rules("ask: {tool: mcp:a, after: m, when: args.b}"), "review", "review"},
+		{rules("ask: {tool: mcp:a/x, after: m, when: tool.name == 'x'}"), rules("ask: {tool: '*', after: m, when: tool.name == 'x'}"), "review", "review"},
+		{rules("ask: {tool: mcp:a/x, after: m, when: tool.name == 'x'}"), rules("ask: {tool: mcp, after: m, when: tool.name == 'x'}"), "review", "review"},
+		{rules("ask: {tool: mcp:a/x, after: m, when: tool.name == 'x'}"), rules("ask: {tool: mcp:a, after: m, when: tool.name == 'x'}"), "narrower", "wider"},
+		{rules("ask: {tool: mcp:a/x, after: m, when: args.a}"), rules("ask: {tool: mcp, after: m, when: args.a}"), "narrower", "wider"},
 		{rules("deny: {tool: builtin:bash, command: rm, after: m}"), rules("deny: {tool: builtin:bash, command: curl, after: m}"), "wider narrower", "wider narrower"},
 		{rules("deny: {tool: builtin:bash, command: git, after: m}"), rules("deny: {tool: builtin:bash, command: git push, after: m}"), "review", "review"},
 
