@@ -83,6 +83,9 @@ const (
 // longer than running.
 type preparedPool struct {
 	db *sql.DB
+	// waitsBriefly is set if no statement waits long, for a connection or for another writer.
+	waitsBriefly bool
+
 	mu sync.Mutex
 	// statements is nil once the store is closed.
 	statements map[string]*sql.Stmt
@@ -90,6 +93,16 @@ type preparedPool struct {
 
 func newPreparedPool(db *sql.DB) *preparedPool {
 	return &preparedPool{db: db, statements: map[string]*sql.Stmt{}}
+}
+
+// noteSoleUser tells a pool, which may be nil, that only the store takes its connections.
+func (p *preparedPool) noteSoleUser(ctx context.Context) {
+	if p == nil {
+		return
+	}
+	var milliseconds int64
+	err := p.db.QueryRowContext(ctx, `PRAGMA busy_timeout`).Scan(&milliseconds)
+	p.waitsBriefly = err == nil && milliseconds <= longestWait.Milliseconds()
 }
 
 // statement returns nil for one that is to be run as it is. That also reports any error.
@@ -116,6 +129,10 @@ func (p *preparedPool) statement(ctx context.Context, text string, args []any) *
 }
 
 func (p *preparedPool) ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error) {
+	// To watch a context, the driver starts a goroutine, which adds a tenth to a write.
+	if p.waitsBriefly && ctx.Err() == nil {
+		ctx = context.WithoutCancel(ctx)
+	}
 	if prepared := p.statement(ctx, text, args); prepared != nil {
 		return prepared.ExecContext(ctx, args...)
 	}

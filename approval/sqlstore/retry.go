@@ -84,20 +84,20 @@ func isTransient(err error) bool {
 		// pgx may say only this of a commit whose connection was cut. Its value cannot be named
 		// here without linking pgx.
 		isClosed := strings.HasSuffix(err.Error(), "conn closed")
-		return isNetwork || isClosed || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		isLockedSQLite := strings.Contains(err.Error(), "database is locked")
+		return isNetwork || isClosed || isLockedSQLite || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	default:
 		return strings.HasPrefix(state, connectionClass)
 	}
 }
 
 // isTransientAtOpen does not wait for a server that has never answered, or a pooler that
-// turns the client away: the address is more likely wrong. It does wait for another
-// process that is setting up an SQLite file.
+// turns the client away: the address is more likely wrong.
 func isTransientAtOpen(err error) bool {
 	state := sqlState(err)
 	network, isNetwork := errors.AsType[*net.OpError](err)
 	if state == "" && isNetwork && network.Op == "dial" || strings.HasPrefix(state, connectionClass) {
 		return false
 	}
-	return isTransient(err) || strings.Contains(err.Error(), "database is locked")
+	return isTransient(err)
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // Store is an [approval.Store]. Each write is one statement, and so is atomic in
-// either database. A statement that fails because PostgreSQL is busy, restarting or
+// either database. A statement that fails because the database is busy, restarting or
 // out of reach is tried again for ten seconds, or twenty behind a pooler.
 type Store struct {
 	db       *database
@@ -50,6 +50,7 @@ func NewOwner(ctx context.Context, db *sql.DB) (*Store, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	s.ownsPool = true
+	s.db.prepared.noteSoleUser(ctx)
 	return s, nil
 }
 

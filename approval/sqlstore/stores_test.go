@@ -232,6 +232,30 @@ func TestOnlyAStoreThatOwnsItsPoolClosesIt(t *testing.T) {
 	require.ErrorContains(t, db.PingContext(t.Context()), "closed")
 }
 
+// impatient returns a context that ends well before a store gives up on a lock.
+func impatient(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func TestAWaitForAnotherWriterLastsAsLongAsItsContext(t *testing.T) {
+	path := newFile(t)
+	broker := newBroker(mustOpen(t, path))
+	other, err := mustConnect(t, path).BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	_, err = other.ExecContext(t.Context(), `UPDATE bylaw_schema SET version = version`)
+	require.NoError(t, err)
+
+	require.ErrorIs(t, broker.Open(impatient(t), callNamed("")).Fault, context.DeadlineExceeded)
+
+	time.AfterFunc(300*time.Millisecond, func() { _ = other.Rollback() })
+	require.Equal(t, verdict.Ask, broker.Open(t.Context(), callNamed("")).Effect)
+	stored, err := broker.List(t.Context(), approval.Filter{})
+	require.NoError(t, err)
+	require.Len(t, stored, 1)
+}
+
 func TestAStoreInTroubleDenies(t *testing.T) {
 	for trouble, statement := range map[string]string{"locked": "BEGIN EXCLUSIVE", "full": "PRAGMA max_page_count = 1", "closed": ""} {
 		t.Run(trouble, func(t *testing.T) {
@@ -259,9 +283,9 @@ func TestAStoreInTroubleDenies(t *testing.T) {
 			require.NoError(t, err)
 			large := callNamed("")
 			large.JSON = []byte(`"` + strings.Repeat("x", 1<<16) + `"`)
-			results := []approval.Result{broker.Open(t.Context(), large)}
+			results := []approval.Result{broker.Open(impatient(t), large)}
 			if trouble != "full" {
-				results = append(results, broker.Redeem(t.Context(), id, call))
+				results = append(results, broker.Redeem(impatient(t), id, call))
 			}
 			for _, r := range results {
 				require.Equal(t, verdict.ApprovalUnavailable, r.Code())

@@ -36,8 +36,9 @@ func open(ctx context.Context, path string) (*sqlstore.Store, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
+	// SQLite waits only briefly for another writer. The store does the rest of the waiting.
 	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path),
-		RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)&_txlock=immediate"}
+		RawQuery: "_pragma=busy_timeout(50)&_pragma=synchronous(FULL)&_txlock=immediate"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
