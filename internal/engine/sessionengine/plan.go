@@ -103,8 +103,14 @@ func (p *Plan) Release() {
 	clear(p.update.Records)
 	clear(p.rules)
 	p.call = toolengine.Call{}
-	p.update.Records, p.undecidable, p.quotas, p.rules, p.marks = p.update.Records[:0], p.undecidable[:0], p.quotas[:0], p.rules[:0], p.marks[:0]
-	p.onSuccess, p.enforced, p.admit, p.admitError, p.outcome = openCall{}, false, nil, nil, Outcome{}
+	p.update.Records = p.update.Records[:0]
+	p.undecidable = p.undecidable[:0]
+	p.quotas = p.quotas[:0]
+	p.rules = p.rules[:0]
+	p.marks = p.marks[:0]
+	p.onSuccess = openCall{}
+	p.outcome = Outcome{}
+	p.enforced, p.admit, p.admitError = false, nil, nil
 	plans.Put(p)
 }
 
@@ -118,8 +124,9 @@ func (s *Selected) Plan(subject *verdict.Subject, call *toolengine.Call, callID 
 	if p.byTools.Effect == verdict.Deny {
 		return p
 	}
-	p.selection, p.call, p.hasStore = s.Selection, *call, subject != nil
-	p.id, p.isSkill = ID{}, p.reading.IsSkill()
+	p.selection = s.Selection
+	p.call = *call
+	p.id, p.hasStore, p.isSkill = ID{}, subject != nil, p.reading.IsSkill()
 	if p.hasStore {
 		p.subject = *subject
 		p.id, p.lacking = ID{subject.Tenant, subject.Session}, lackingKeys(subject)
@@ -131,7 +138,7 @@ func (s *Selected) Plan(subject *verdict.Subject, call *toolengine.Call, callID 
 	}
 	// Any id of the host's is noted, so that a report of one call is not taken for another's.
 	if notesCall && (!IsOwnCallID(callID) || p.onSuccess.matters()) {
-		p.openCall = p.record(Key{p.id, openCallRecord, callID})
+		p.openCall = p.record(p.id.Session, openCallRecord, callID)
 	}
 	if p.onSuccess.Trusts != nil {
 		p.onSuccess.noteArguments(p.id, call)
@@ -142,19 +149,20 @@ func (s *Selected) Plan(subject *verdict.Subject, call *toolengine.Call, callID 
 // ByTools returns the answer of the tool rules alone.
 func (p *Plan) ByTools() verdict.Decision { return verdict.Decision(p.byTools) }
 
-// record returns the number of a key's record, which it adds if need be.
-func (p *Plan) record(key Key) int {
+// record returns the number of one of the tenant's records, which it adds if need be.
+func (p *Plan) record(session, name, part string) int {
 	for i := range p.update.Records {
-		if r := &p.update.Records[i]; r.Name == key.Name && r.Key == key {
+		if r := &p.update.Records[i]; r.Name == name && r.Part == part && r.Session == session {
 			return i
 		}
 	}
 	p.update.Records = append(p.update.Records, Record{})
-	p.update.Records[len(p.update.Records)-1].Key = key
+	added := &p.update.Records[len(p.update.Records)-1]
+	added.Tenant, added.Session, added.Name, added.Part = p.id.Tenant, session, name, part
 	return len(p.update.Records) - 1
 }
 
-func (p *Plan) sessionRecord(name string) int { return p.record(Key{ID: p.id, Name: name}) }
+func (p *Plan) sessionRecord(name string) int { return p.record(p.id.Session, name, "") }
 
 // planner adds one policy's part to a plan.
 type planner struct {
@@ -242,7 +250,8 @@ func (p *planner) addQuota(q *quota, match *toolengine.Match) {
 	}
 	p.quotas = append(p.quotas, plannedQuota{})
 	planned := &p.quotas[len(p.quotas)-1]
-	planned.quota, planned.match, planned.monitor, planned.size = q, *match, p.monitor, oneCall
+	planned.quota, planned.monitor, planned.size = q, p.monitor, oneCall
+	planned.match = *match
 	if q.sum != nil {
 		planned.size, planned.unknown = p.amount(q)
 	}
@@ -252,17 +261,17 @@ func (p *planner) addQuota(q *quota, match *toolengine.Match) {
 	if match.Endless && planned.unknown == nil {
 		planned.unknown = errEndless
 	}
-	key := Key{ID: ID{Tenant: p.id.Tenant}, Name: q.record}
+	owner, part := ID{Tenant: p.id.Tenant}, ""
 	if q.per&perSession != 0 {
-		key.Session = p.id.Session
+		owner.Session = p.id.Session
 	}
 	if q.per&^(perSession|perTenant) != 0 {
 		if q.per&perCall != 0 {
-			planned.call = digestOf(key.ID, fold.Lower(p.call.Name), args.Canonical(argumentsOf(&p.call)))
+			planned.call = digestOf(owner, fold.Lower(p.call.Name), args.Canonical(argumentsOf(&p.call)))
 		}
-		key.Part = p.sharers(q.per, planned.call)
+		part = p.sharers(q.per, planned.call)
 	}
-	planned.record = p.record(key)
+	planned.record = p.record(owner.Session, q.record, part)
 }
 
 func (p *planner) amount(q *quota) (amount, error) {
@@ -323,7 +332,8 @@ func (p *planner) addRule(r *rule, match *toolengine.Match) {
 	}
 	p.rules = append(p.rules, plannedRule{})
 	planned := &p.rules[len(p.rules)-1]
-	planned.rule, planned.match, planned.monitor = r, *match, p.monitor
+	planned.rule, planned.monitor = r, p.monitor
+	planned.match = *match
 	for _, m := range r.after {
 		p.sessionRecord(m.started)
 	}

@@ -195,19 +195,22 @@ func (r *Reading) matchOwn(m *Matcher, selection *engine.Selection, call *Call, 
 		for bit := range engine.Bits(d.named()) {
 			number := bank*engine.BankSize + bit
 			rule := m.rules[number]
-			match := Match{Rule: number}
+			// The match is filled in where it stays, since copying one that was just written is slow.
+			found = append(found, Match{})
+			match := &found[len(found)-1]
+			match.Rule = number
 			matches := true
 			switch {
 			case rule.condition == nil:
 			case rule.mode == Suspected:
-				matches = r.evaluator(selection, call).suspects(rule.condition, m.owner, &match)
+				matches = r.evaluator(selection, call).suspects(rule.condition, m.owner, match)
 			case rule.mode == Proven && rule.condition.input.kind == commandInput:
 				matches = r.evaluator(selection, call).proves(rule.condition, m.owner)
 			default:
 				matches = r.evaluator(selection, call).covers(rule.condition, m.owner)
 			}
-			if matches {
-				found = append(found, match)
+			if !matches {
+				found = found[:len(found)-1]
 			}
 		}
 	}
