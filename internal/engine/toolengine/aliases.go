@@ -128,14 +128,14 @@ func (x *Index) MayRefuseAs(selection *engine.Selection, tool string, others []s
 	return slices.ContainsFunc(others, hasConditions) || q.wellFormed() && x.checkAliases(&q, selection, &Call{Name: tool, Aliases: others}) != nil
 }
 
-// matchAliases adds to a call's matches the rules that do not name its tool, and match it
-// under an alias. What must match as an allow would is left to the tool's own name.
+// matchAliases adds to a call's matches the rules that match it only under an alias. What must
+// match as an allow would is left to the tool's own name.
 func (r *Reading) matchAliases(m *Matcher, selection *engine.Selection, call *Call, found []Match) []Match {
 	for alias := range r.index.aliases(&r.query, selection, call) {
 		reading := Reading{r.index, *alias}
 		for _, match := range reading.matchOwn(m, selection, call, make([]Match, 0, 8)) {
 			at, isKnown := findMatch(found, match.Rule)
-			if !isKnown && m.rules[match.Rule].mode == Suspected && !r.isNamedBy(m, selection, match.Rule) {
+			if !isKnown && m.rules[match.Rule].mode == Suspected && reading.isNamedAsAliasBy(m, selection, match.Rule, r.query.kind) {
 				found = slices.Insert(found, at, match)
 			}
 		}
@@ -147,6 +147,21 @@ func (r *Reading) matchAliases(m *Matcher, selection *engine.Selection, call *Ca
 func (r *Reading) isNamedBy(m *Matcher, selection *engine.Selection, rule int) bool {
 	d := r.index.document(m.tables[rule/engine.BankSize], 0, &r.query, selection.Tenant)
 	return hasBit(d.named(), rule%engine.BankSize)
+}
+
+// isNamedAsAliasBy is [Reading.isNamedBy] for an alias. It leaves out "*" and the whole of the
+// call's own kind, which have had their say.
+func (r *Reading) isNamedAsAliasBy(m *Matcher, selection *engine.Selection, rule int, own kind) bool {
+	t := m.tables[rule/engine.BankSize]
+	d := r.index.document(t, 0, &r.query, selection.Tenant)
+	names := func(n *node) bool { return hasBit(n.all, rule%engine.BankSize) }
+	for n := range d.all {
+		isOwnKind := t.kinds[own] != nil && n == &t.kinds[own].node
+		if names(n) && n.depth != defaultDepth && !isOwnKind {
+			return true
+		}
+	}
+	return slices.ContainsFunc(d.entries, names)
 }
 
 func findMatch(matches []Match, rule int) (at int, found bool) {

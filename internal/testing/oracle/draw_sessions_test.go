@@ -38,8 +38,8 @@ func rollList[T any](d sessionDice, least, most int, draw func() T) (list []T) {
 
 func (d sessionDice) toolRule() tools.Rule {
 	if d.IntN(12) == 0 {
-		// This never names both a call and its alias: the engine would then read it under the call's own name alone.
-		return tools.Rule{Tools: []string{roll(d, "mcp:a/x", "mcp:a/y", "*")}, When: `tool.name == "y"`}
+		names := rollList(d, 1, 2, func() string { return roll(d, "mcp:a/x", "mcp:a/y", "mcp:a", "mcp", "*") })
+		return tools.Rule{Tools: distinct(names), When: `tool.name == "y"`}
 	}
 	names := rollList(d, 1, 2, func() string {
 		return roll(d, "mcp:a/x", "mcp:a/y", "mcp:b/x", "function:f", "mcp:a/x", "mcp:a", "mcp:*/x", "*", "builtin:edit", roll(d, "builtin:write", "builtin"))
