@@ -42,12 +42,12 @@ func (l *wordList) addParts(query string) {
 func isSign(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // isEcho reports whether a word of a result, in lower case, repeats one of the call's arguments.
-func (l *wordList) isEcho(word string) bool {
+func (l *wordList) isEcho(word string, own digest) bool {
 	if len(l.echoes) == 0 {
 		return false
 	}
 	stem := stemOf(word)
-	return l.echoes.has(digestOf(l.id, word)) || stem != word && l.echoes.has(digestOf(l.id, stem))
+	return l.echoes.has(own) || stem != word && l.echoes.has(digestOf(l.id, stem))
 }
 
 // stemOf takes off what a tool may add to a word or drop from it: the signs around it, as in

@@ -89,11 +89,13 @@ func newWordList(id ID, limit int) *wordList {
 
 func (l *wordList) add(word string) {
 	word = strings.Map(lowerCase, word)
-	switch {
-	case word == "" || l.seen[word] || l.isEcho(word):
-	case l.hasRoom():
+	if word == "" || l.seen[word] {
+		return
+	}
+	own := digestOf(l.id, word)
+	if !l.isEcho(word, own) && l.hasRoom() {
 		l.seen[word] = true
-		l.digests = append(l.digests, digestOf(l.id, word))
+		l.digests = append(l.digests, own)
 	}
 }
 

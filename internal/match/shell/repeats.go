@@ -16,8 +16,8 @@ type Runs struct {
 	Place int32
 	// Times is at least 1, and may be [AnyNumber].
 	Times int32
-	// After, for a command that may run again or later, is how many of the line's first
-	// commands it may come after. For any other it is 0.
+	// After, for a command that may run again, later or after its redirections, is how many of
+	// the line's first commands it may come after. For any other it is 0.
 	After int32
 }
 

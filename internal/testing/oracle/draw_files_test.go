@@ -172,6 +172,11 @@ func drawTouchingCall(t *rapid.T, _ Set) policy.Request {
 		})
 		r = shellCall(pick(t, shellTools...), strings.Join(commands, pick(t, " && ", " | ")))
 	}
+	return sometimesOdd(t, r)
+}
+
+// sometimesOdd now and then takes a call's arguments or folders away, or moves it to a subfolder.
+func sometimesOdd(t *rapid.T, r policy.Request) policy.Request {
 	switch upTo(t, 29) {
 	case 10:
 		r.Args = nil

@@ -72,15 +72,5 @@ func drawPatchCall(t *rapid.T, _ Set) policy.Request {
 	args := object{{pick(t, "patch", "command", "input", "patchText"), strings.Join(lines, "\n")}, {"amount", 20}}
 	r := callInProject(anyCase(t, pick(t, "builtin:apply_patch", "builtin:apply_patch", "builtin:patch")), args)
 	r.Context = pick(t, nil, object{{"team", "ops"}}.text(), object{{"team", "web"}}.text())
-	switch upTo(t, 29) {
-	case 10:
-		r.Args = nil
-	case 11:
-		r.Args = object{}.text()
-	case 12:
-		r.Cwd, r.Root = "", ""
-	case 13:
-		r.Cwd += "/src"
-	}
-	return r
+	return sometimesOdd(t, r)
 }

@@ -225,9 +225,10 @@ func timesMatched(rule tools.Rule, r policy.Request) int {
 func timesMatchedByName(rule tools.Rule, r policy.Request) (times int) {
 	args := sessionArgumentsOf(r)
 	if !namesCall(rule, r.Tool) {
-		for tool, header := range map[string]string{"builtin:edit": "*** Update File:", "builtin:write": "*** Add File:"} {
-			if namesCall(rule, tool) {
-				times += strings.Count(args.Patch, header)
+		files, _ := readPatch(args.Patch)
+		for _, f := range files {
+			if namesCall(rule, f.tool) {
+				times++
 			}
 		}
 		return times
