@@ -79,7 +79,7 @@ func (c *callSet) includes(other *callSet) bool {
 	if c.when != "" && c.when != other.when {
 		return false
 	}
-	if own != others && c.mayMissAliases() {
+	if own != others && c.mayMissAliases() || c.mayMissFilesOf(other) {
 		return false
 	}
 	readsArguments := c.targets != nil || c.otherKeys != ""
@@ -96,6 +96,28 @@ func (c *callSet) mayMissAliases() bool {
 		return false
 	}
 	return c.listed.Kind == "" || slices.Contains(toolengine.Kinds(), c.listed.Pattern)
+}
+
+// mayMissFilesOf reports whether this set's when reads the arguments of a patch, where the
+// other's reads each of its files.
+func (c *callSet) mayMissFilesOf(other *callSet) bool {
+	if c.when == "" {
+		return false
+	}
+	for whole, part := range toolengine.FileTools {
+		if covers(other.listed.Pattern, part) && c.ruleNames(whole) && !other.ruleNames(whole) {
+			return true
+		}
+	}
+	return false
+}
+
+// ruleNames reports whether any name of the set's rule covers a tool.
+func (c *callSet) ruleNames(tool toolengine.Pattern) bool {
+	return slices.ContainsFunc(c.listed.Rule.Tools, func(name string) bool {
+		pattern, _ := toolengine.ParsePattern(name) // the loader has checked it
+		return covers(pattern, tool)
+	})
 }
 
 // isAsStrict reports whether a rule holds whenever another does, with an answer that is no looser.

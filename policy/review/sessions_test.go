@@ -97,6 +97,8 @@ func TestChangesToSessionSections(t *testing.T) {
 		{rules("ask: {tool: mcp:a/x, after: m, when: tool.name == 'x'}"), rules("ask: {tool: mcp, after: m, when: tool.name == 'x'}"), "review", "review"},
 		{rules("ask: {tool: mcp:a/x, after: m, when: tool.name == 'x'}"), rules("ask: {tool: mcp:a, after: m, when: tool.name == 'x'}"), "narrower", "wider"},
 		{rules("ask: {tool: mcp:a/x, after: m, when: args.a}"), rules("ask: {tool: mcp, after: m, when: args.a}"), "narrower", "wider"},
+		{rules("deny: [{tool: '*', after: m, when: args.a}, {tool: builtin:edit, after: m, when: args.a}]"), rules("deny: {tool: '*', after: m, when: args.a}"), "wider", "narrower"},
+		{rules("deny: [{tool: [builtin, builtin:edit], after: m, when: args.a}, {tool: builtin:edit, after: m, when: args.a}]"), rules("deny: {tool: builtin, after: m, when: args.a}"), "wider", "narrower"},
 		{rules("deny: {tool: builtin:bash, command: rm, after: m}"), rules("deny: {tool: builtin:bash, command: curl, after: m}"), "wider narrower", "wider narrower"},
 		{rules("deny: {tool: builtin:bash, command: git, after: m}"), rules("deny: {tool: builtin:bash, command: git push, after: m}"), "review", "review"},
 
