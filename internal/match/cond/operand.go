@@ -201,12 +201,25 @@ func (v *value) setItem(from args.Value) bool {
 		v.kind = textKind
 		v.text = from.AppendText(v.text[:0])
 	case '0':
-		number, err := strconv.ParseFloat(string(from.JSON()), 64)
+		number, err := parseNumber(from.JSON())
 		return err == nil && v.setNumber(number)
 	default:
 		return false
 	}
 	return true
+}
+
+// parseNumber reads a number of JSON. Most are short and whole, and those are read faster.
+func parseNumber(written []byte) (float64, error) {
+	const exactDigits = 15
+	whole := 0.0
+	for i, digit := range written {
+		if digit < '0' || digit > '9' || i == exactDigits {
+			return strconv.ParseFloat(string(written), 64)
+		}
+		whole = 10*whole + float64(digit-'0')
+	}
+	return whole, nil
 }
 
 func (v *value) setBool(truth bool) {
