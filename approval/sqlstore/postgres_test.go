@@ -1,11 +1,7 @@
 package sqlstore_test
 
 import (
-	"bytes"
 	"context"
-	"io"
-	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"strconv"
@@ -111,97 +107,4 @@ func TestARestartDeniesNoWaitingCall(t *testing.T) {
 			restart()
 		})
 	}
-}
-
-// replyDropper relays to a server, and cuts the connection in place of passing on the
-// news that a row was written.
-type replyDropper struct {
-	// toDrop is what the server says of the write, until that has been dropped.
-	toDrop atomic.Pointer[string]
-	// server is where new connections lead.
-	server atomic.Pointer[string]
-	// replies counts the times that the server was ready for more, and sent the client's bytes.
-	replies, sent atomic.Int64
-	// silence, if set, is called before the connection is cut, while neither side hears anything.
-	silence func()
-}
-
-func (d *replyDropper) dropNext(reply string) { d.toDrop.Store(&reply) }
-
-// listen returns the address that leads to the server through the relay.
-func (d *replyDropper) listen(t *testing.T, address string) string {
-	relayed, err := url.Parse(address)
-	require.NoError(t, err)
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	d.server.Store(new(relayed.Host))
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go d.relay(client, *d.server.Load())
-		}
-	}()
-	relayed.Host = listener.Addr().String()
-	return relayed.String()
-}
-
-// Write counts what the client sends.
-func (d *replyDropper) Write(sent []byte) (int, error) {
-	d.sent.Add(int64(len(sent)))
-	return len(sent), nil
-}
-
-func (d *replyDropper) relay(client net.Conn, address string) {
-	defer client.Close() //nolint:errcheck // the test sees what follows
-	server, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(server, io.TeeReader(client, d))
-		_ = server.Close()
-	}()
-	buffer := make([]byte, 1<<16)
-	for {
-		n, err := server.Read(buffer)
-		reply := d.toDrop.Load()
-		wrote := reply != nil && bytes.Contains(buffer[:n], []byte(*reply))
-		if err != nil {
-			return
-		}
-		if wrote && d.toDrop.CompareAndSwap(reply, nil) {
-			if d.silence != nil {
-				d.silence()
-			}
-			return
-		}
-		d.replies.Add(int64(bytes.Count(buffer[:n], []byte("Z\x00\x00\x00\x05"))))
-		_, _ = client.Write(buffer[:n])
-	}
-}
-
-func TestAWriteWhoseReplyIsLostCountsOnce(t *testing.T) {
-	var dropper replyDropper
-	broker, call := newBroker(mustOpen(t, dropper.listen(t, newSchema(t)))), callNamed("")
-	var id string
-	for i, step := range []func(){
-		func() { id = broker.Open(t.Context(), call).Approval },
-		func() {
-			_, err := broker.Approve(t.Context(), id, ada)
-			require.NoError(t, err)
-		},
-		func() { require.NoError(t, broker.Redeem(t.Context(), id, call).Err()) },
-	} {
-		dropper.dropNext([]string{"INSERT 0 1\x00", "UPDATE 1\x00", "UPDATE 1\x00"}[i])
-		step()
-		require.Nil(t, dropper.toDrop.Load(), "no reply was dropped")
-	}
-	require.Equal(t, verdict.ApprovalUsed, broker.Redeem(t.Context(), id, call).Code())
-	all, err := broker.List(t.Context(), approval.Filter{})
-	require.NoError(t, err)
-	require.Len(t, all, 1)
 }

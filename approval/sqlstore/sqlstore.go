@@ -101,13 +101,24 @@ func (s *Store) write(ctx context.Context, statement string, r *approval.Request
 	err = s.db.do(ctx, func() error {
 		tries++
 		rows, err := s.db.exec(ctx, statement, args...)
-		if err == nil && rows == 0 && tries > 1 {
-			// An earlier try may have gone through, with only its reply lost.
-			err = s.db.scan(ctx, `SELECT COUNT(*) FROM bylaw_approvals WHERE id = $1 AND last_write = $2`, []any{r.ID, writeID}, &rows)
-		}
 		written = rows == 1
+		if err == nil && !written && tries > 1 {
+			// An earlier try may have gone through, with only its reply lost.
+			written, err = s.db.hasWritten(ctx, r.ID, writeID)
+		}
 		return err
 	})
+	return written, err
+}
+
+// recentWrites is what an update sets last_write to: its own id, and then those of about 70
+// earlier writes. A writer that lost its reply finds its id there even if others wrote since.
+const recentWrites = `SUBSTR($7 || COALESCE(' ' || last_write, ''), 1, 1900)`
+
+// hasWritten reports whether a write of a request has gone through.
+func (s executor) hasWritten(ctx context.Context, id, writeID string) (written bool, _ error) {
+	const query = `SELECT COUNT(*) > 0 FROM bylaw_approvals WHERE id = $1 AND last_write LIKE $2`
+	err := s.scan(ctx, query, []any{id, "%" + writeID + "%"}, &written)
 	return written, err
 }
 
@@ -149,8 +160,8 @@ func (s *Store) Get(ctx context.Context, id string) (*approval.Request, error) {
 
 // Update implements [approval.Store].
 func (s *Store) Update(ctx context.Context, r *approval.Request) (bool, error) {
-	return s.write(ctx, `UPDATE bylaw_approvals SET version = $2, state = $3, ends_at = $4, record = $5, requester = $6, last_write = $7,
-		grant_key = $8, grant_session = $9, grant_ends_at = $10 WHERE id = $1 AND version = $2 - 1`, r)
+	return s.write(ctx, `UPDATE bylaw_approvals SET version = $2, state = $3, ends_at = $4, record = $5, requester = $6,
+		last_write = `+recentWrites+`, grant_key = $8, grant_session = $9, grant_ends_at = $10 WHERE id = $1 AND version = $2 - 1`, r)
 }
 
 // CountPending implements [approval.PendingCounter].

@@ -136,9 +136,7 @@ func (st *step) hasCommitted(ctx context.Context) (committed bool, _ error) {
 		return false, nil
 	}
 	// Other steps may have written the records since, but an approval is redeemed once.
-	const query = `SELECT COUNT(*) > 0 FROM bylaw_approvals WHERE id = $1 AND last_write = $2`
-	err := st.tx.scan(ctx, query, []any{st.approvalID, st.approvalWriteID}, &committed)
-	return committed, err
+	return st.tx.hasWritten(ctx, st.approvalID, st.approvalWriteID)
 }
 
 // rowsInStatement keeps a statement well within both databases' limits on parameters.

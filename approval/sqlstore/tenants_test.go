@@ -107,12 +107,13 @@ func TestAWriterThatFallsSilentHoldsUpOthersOnlyForAWhile(t *testing.T) {
 	address := newSchema(t)
 	other := mustOpenReplica(t, address)
 	outcome := make(chan error, 1)
-	dropper := replyDropper{silence: func() {
+	var dropper replyDropper
+	dropper.silence.Store(new(func() {
 		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
 		defer cancel()
 		_, err := other.Activate(ctx, "globex", markedDraft("other"))
 		outcome <- err
-	}}
+	}))
 	r := mustOpenReplica(t, dropper.listen(t, address))
 	// That is the reply to a write's last statement, when it holds the counter.
 	dropper.dropNext("DELETE 0\x00")
