@@ -306,11 +306,15 @@ func (r opencodeRules) limitWorkdir(effect verdict.Effect, folders, except []str
 	r.leaving.add(effect, rule{tool: bashTool, reason: "It is outside the project."}, call, "opencode limits the folder that a command runs in.")
 }
 
+// opencodeCd is the commands that opencode takes to change to the folder that they name.
+var opencodeCd = []string{"cd", "chdir", "pushd"}
+
 // limitCd takes the strictest limit on a folder, since no rule can tell where a cd leads.
 func (r opencodeRules) limitCd() {
 	for _, effect := range []verdict.Effect{verdict.Deny, verdict.Ask} {
 		if r.leaving[effect] != nil {
-			call := tools.Rule{Command: []string{"cd"}, When: lineMatches(commandStart + `cd(` + mayLeaveProject + `)`)}
+			leaves := commandStart + `(` + strings.Join(opencodeCd, "|") + `)(` + mayLeaveProject + `)`
+			call := tools.Rule{Command: opencodeCd, When: lineMatches(leaves)}
 			bash := rule{tool: bashTool, reason: "It may leave the project; give the folder as workdir."}
 			r.leaving.add(effect, bash, call, "opencode limits the folder that a cd leads to.")
 			return

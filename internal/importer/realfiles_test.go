@@ -52,8 +52,8 @@ func TestOpencodesVariablesAreNotTakenAsText(t *testing.T) {
 func TestACommandMayNotLeaveOpencodesProject(t *testing.T) {
 	in := func(folder string) string { return `bash {"command": "make", "workdir": "` + folder + `"}` }
 	load(t, file("opencode.json", `{"permission": {"external_directory": {"/srv/*": "allow"}}}`)).expect(t, map[string][]string{
-		"allow": {"$ make", "$ cd api && make", "$ echo cd /", in("/app"), in("api"), in("/srv/a")},
-		"ask":   {"$ cd ../other && make", "$ cd /etc; make", "$ cd; make", in("/other"), in("..")},
+		"allow": {"$ make", "$ cd api && make", "$ pushd api && make && popd", "$ echo cd /", in("/app"), in("api"), in("/srv/a")},
+		"ask":   {"$ cd ../other && make", "$ cd /etc; make", "$ cd; make", "$ pushd /etc && make", "$ chdir ..; make", in("/other"), in("..")},
 	})
 	load(t, file("opencode.json", `{"permission": {"external_directory": {"*": "allow", "~/keys/*": "deny"}}}`)).expect(t, map[string][]string{
 		"allow": {"$ make", in("/other")},
