@@ -14,6 +14,7 @@ import (
 
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/enforce"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -101,10 +102,11 @@ func TestAnAllowedCallAllocatesNothing(t *testing.T) {
 	for _, policies := range []policy.Viewer{set, policy.NewLive(set)} {
 		for _, options := range []enforce.Options{{}, {Broker: broker}} {
 			e, ctx, allowed := enforce.New(policies, options), t.Context(), true
-			require.Zero(t, testing.AllocsPerRun(100, func() {
+			allocations.AssertNone(t, func() {
 				allowed = allowed && e.Decide(ctx, request).Allowed() && e.Attempt(ctx, request).Allowed() &&
 					e.Authorize(ctx, request).Allowed() && e.Confirm(ctx, request, enforce.Dialog{}).Allowed()
-			}))
+			})
+
 			require.True(t, allowed)
 		}
 	}

@@ -1,14 +1,11 @@
-// The race detector empties pools at random, so that calls allocate.
-//go:build !race
-
 package policy_test
 
 import (
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/tools"
 )
@@ -24,6 +21,6 @@ func TestCallsWithArgumentsAllocateNothing(t *testing.T) {
 		view := load(t, file(rules)).For(policy.Subject{})
 		call.Cwd, call.Root, call.Home = "/app", "/app", "/home/ada"
 		require.True(t, view.DecideTool(call).Allowed(), rules)
-		assert.Zero(t, testing.AllocsPerRun(20, func() { view.DecideTool(call) }), rules)
+		allocations.AssertNone(t, func() { view.DecideTool(call) }, rules)
 	}
 }

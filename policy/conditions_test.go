@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -174,9 +175,9 @@ func TestPermissionsSayWhoSetAnEffectAndWhetherTheUserCanLoosenIt(t *testing.T) 
 func TestPreferencesAllocateNothing(t *testing.T) {
 	view := load(t, policy.Files("../examples/assistant")).For(policy.Subject{Tenant: "acme", Agent: "assistant", User: "ada", Capability: "web"})
 	for _, tool := range []string{"capability:calendar/create", "builtin:store_get", "mcp:a/x"} {
-		assert.Zero(t, testing.AllocsPerRun(20, func() { view.DecideTool(tools.Call{Name: tool}) }), tool)
+		allocations.AssertNone(t, func() { view.DecideTool(tools.Call{Name: tool}) }, tool)
 	}
-	assert.Zero(t, testing.AllocsPerRun(20, func() { view.DecideURL("https://en.wikipedia.org/wiki/Bylaw") }))
+	allocations.AssertNone(t, func() { view.DecideURL("https://en.wikipedia.org/wiki/Bylaw") })
 }
 
 func TestAUsersUploadNeverBecomesTheAdmins(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bylaw/bylaw/code"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -150,7 +151,7 @@ func TestViewsFollowOrStay(t *testing.T) {
 	require.NoError(t, live.Put(file("tools: {deny: mcp}")))
 	require.Equal(t, verdict.Deny, effectOf(view, "mcp:a/x"))
 	require.Equal(t, verdict.Ask, effectOf(pinned, "mcp:a/x"))
-	require.Zero(t, testing.AllocsPerRun(10, func() { effectOf(view, "mcp:a/x") }))
+	allocations.AssertNone(t, func() { effectOf(view, "mcp:a/x") })
 }
 
 func TestAnUploadCannotReplaceWhatOthersSet(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bylaw/bylaw/internal/engine/pinengine"
 	"github.com/bylaw/bylaw/internal/pipeline"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 )
 
@@ -67,7 +68,7 @@ func TestATenantsPinsOnlyTighten(t *testing.T) {
 	set, err = set.Without(common)
 	require.NoError(t, err)
 	require.Equal(t, []string{"read", "export"}, offered("acme"))
-	require.Zero(t, testing.AllocsPerRun(10, func() { pipeline.Pins(set, &policy.Subject{}, "notes") }))
+	allocations.AssertNone(t, func() { pipeline.Pins(set, &policy.Subject{}, "notes") })
 }
 
 func TestPinsFollowTheirFile(t *testing.T) {

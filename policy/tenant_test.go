@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/tools"
@@ -135,7 +136,7 @@ func TestATenantFollowsTheOperatorsChanges(t *testing.T) {
 		require.Equal(t, verdict.Deny, effectOf(view, fmt.Sprintf("mcp:s%d/x", i)))
 		require.Equal(t, verdict.Allow, effectOf(view, fmt.Sprintf("mcp:s%d/x", i-3)))
 	}
-	require.Zero(t, testing.AllocsPerRun(10, func() { live.Set().For(policy.Subject{Tenant: "acme"}).DecideTool(tools.Call{Name: "mcp:a/x"}) }))
+	allocations.AssertNone(t, func() { live.Set().For(policy.Subject{Tenant: "acme"}).DecideTool(tools.Call{Name: "mcp:a/x"}) })
 	require.NoError(t, live.Remove(policy.Deployment{}))
 	require.Equal(t, verdict.PolicyUnreadable, view.Bind("mcp:a").Code())
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bylaw/bylaw/code"
 	"github.com/bylaw/bylaw/egress"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 	"github.com/bylaw/bylaw/routing"
@@ -66,7 +67,7 @@ func TestDecidingAllocatesNothing(t *testing.T) {
 		"code":           func() { view.DecideCode(code.Limits{Seconds: 100}) },
 		"a passing view": func() { set.For(support).DecideHost("api.github.com") },
 	} {
-		assert.Zero(t, testing.AllocsPerRun(20, decide), name)
+		allocations.AssertNone(t, decide, name)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/routing"
 )
 
@@ -61,7 +62,7 @@ func TestAnInclusionPermitsOnlyWhatItSpellsOut(t *testing.T) {
 
 func TestMatchingAnExclusionAllocatesNothing(t *testing.T) {
 	index := compileIDs(t, "!big", "!Vendor.*")
-	require.Zero(t, testing.AllocsPerRun(10, func() { index.Decide("Lab/us.Small-4:free") }))
+	allocations.AssertNone(t, func() { index.Decide("Lab/us.Small-4:free") })
 }
 
 func TestAnExclusionThatCouldNotHoldIsAnError(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"github.com/bylaw/bylaw/approval"
 	"github.com/bylaw/bylaw/enforce"
 	"github.com/bylaw/bylaw/enforce/otelbylaw"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -257,6 +258,6 @@ func TestNothingIsAllocatedOutsideATrace(t *testing.T) {
 	require.NoError(t, err)
 	h := newHost(t)
 	event := policy.Event{Context: t.Context(), Question: policy.AboutTool, Answer: h.live.Set().Decide(refund)}
-	require.Zero(t, testing.AllocsPerRun(100, func() { silent.Record(event) }))
-	require.Zero(t, testing.AllocsPerRun(100, func() { h.observer.Record(event) }))
+	allocations.AssertNone(t, func() { silent.Record(event) })
+	allocations.AssertNone(t, func() { h.observer.Record(event) })
 }

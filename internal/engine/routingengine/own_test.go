@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/bylaw/bylaw/internal/engine"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -120,7 +121,5 @@ func TestOwnModelsAreTheTenantsAlone(t *testing.T) {
 		t.Errorf("initech: %s", d.Message(true))
 	}
 	acme := selectionFor("acme")
-	if n := testing.AllocsPerRun(10, func() { x.Decide(acme, "mine", nil) }); n != 0 {
-		t.Errorf("a decision allocates %v times", n)
-	}
+	allocations.AssertNone(t, func() { x.Decide(acme, "mine", nil) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
 
@@ -130,13 +131,12 @@ func TestUsualConditionsDoNotAllocate(t *testing.T) {
 		c, err := Compile(source)
 		require.NoError(t, err)
 		holds := false
-		allocations := testing.AllocsPerRun(10, func() {
+		allocations.AssertNone(t, func() {
 			in.Args.Reset()
 			in.Args.JSON = arguments
 			holds, _ = c.Eval(in)
-		})
+		}, source)
 		require.True(t, holds, source)
-		require.Zero(t, allocations, source)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/bylaw/bylaw/internal/match/maybe"
 	"github.com/bylaw/bylaw/internal/match/paths"
 	"github.com/bylaw/bylaw/internal/match/touch"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 )
 
 const yes, no, doubt = maybe.Yes, maybe.No, maybe.Unknown
@@ -255,11 +256,12 @@ func TestAPlainFileAllocatesNothing(t *testing.T) {
 	denied, allowed := index(t, true, manyPatterns(100)...), index(t, false, "**")
 	var call paths.Call
 	var caught, covered maybe.Truth
-	require.Zero(t, testing.AllocsPerRun(100, func() {
+	allocations.AssertNone(t, func() {
 		call.Reset(project.Clean(), false, plainFiles)
 		caught = max(call.Catch(0, denied).Truth, call.Catch(1, denied).Truth)
 		covered = call.Cover(0, allowed).Truth
-	}))
+	})
+
 	require.Equal(t, []maybe.Truth{yes, yes}, []maybe.Truth{caught, covered})
 }
 
@@ -267,7 +269,7 @@ func TestMatchingOnePatternAllocatesNothing(t *testing.T) {
 	for file, wide := range map[string]bool{"/home/u/app/src/A.go": false, "/home/u/app/src/a.go": true} {
 		p, _ := paths.Compile("src/*.go", wide)
 		var truth maybe.Truth
-		require.Zero(t, testing.AllocsPerRun(100, func() { truth = p.Match(file, project) }), file)
+		allocations.AssertNone(t, func() { truth = p.Match(file, project) }, file)
 		require.Equal(t, yes, truth)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bylaw/bylaw/internal/match/toolargs"
 	"github.com/bylaw/bylaw/internal/read/args"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 )
 
 // tool takes a name, or a description as JSON.
@@ -140,10 +141,11 @@ func TestUsualCallsShareTheirMemory(t *testing.T) {
 		require.NoError(t, object.Read([]byte(raw), nil))
 		var touches toolargs.Touches
 		var err error
-		assert.Zero(t, testing.AllocsPerRun(1000, func() {
+		allocations.AssertNone(t, func() {
 			touches.Reset()
 			err = toolargs.ForName(name).Read(&object, &touches)
-		}), name)
+		}, name)
+
 		require.NoError(t, err)
 		require.NotEmpty(t, show(&touches))
 	}

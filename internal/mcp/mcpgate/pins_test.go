@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/bylaw/bylaw/internal/engine/pinengine"
+	"github.com/bylaw/bylaw/internal/testing/allocations"
 	"github.com/bylaw/bylaw/policy"
 	"github.com/bylaw/bylaw/policy/verdict"
 )
@@ -40,5 +41,5 @@ func TestAListThatNeverEndsRefusesTheCall(t *testing.T) {
 func TestAServerWithNoPinsCostsNoAllocation(t *testing.T) {
 	gate, call := pinnedGate(t, "other"), &Call[struct{}]{Tool: "read"}
 	require.Nil(t, gate.CheckPins(t.Context(), call, nil))
-	require.Zero(t, testing.AllocsPerRun(10, func() { gate.CheckPins(t.Context(), call, nil) }))
+	allocations.AssertNone(t, func() { gate.CheckPins(t.Context(), call, nil) })
 }
