@@ -36,6 +36,7 @@ var ErrNoSession = errors.New("no session is named")
 // clock. Apply(ctx, now) reads the records, and reports whether to keep the step; only then
 // has it changed any, which it may do in place. If Pure is set, Apply does nothing that a later
 // call of it does not replace, so a store may call it on values that it confirms afterwards.
+// If AtMostOnce is set, a store must not start over where an earlier try may have been stored.
 type Update = sessionengine.Update
 
 // Record is a Value under a [Key]. An empty Value stands for no record. Changed says that it

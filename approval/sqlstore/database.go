@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 	"sync/atomic"
+	"time"
 )
 
 // maxConnections is how many connections a store takes from a pool that has no bound.
@@ -59,6 +61,39 @@ func (d *database) do(ctx context.Context, statements func() error) error {
 			return context.Cause(ctx)
 		}
 	})
+}
+
+const (
+	usualIdleLimit = 5 * time.Second
+	// longIdleLimit is for a step that may wait for another store, as long as a broker lets it.
+	longIdleLimit = 30 * time.Second
+)
+
+// limitIdleTime returns an expression that has PostgreSQL end the transaction if its client
+// falls silent. Otherwise a process that lost its network would hold its locks for hours.
+func (d *database) limitIdleTime(limit time.Duration) string {
+	if !d.postgres {
+		return `''`
+	}
+	return fmt.Sprintf(`set_config('idle_in_transaction_session_timeout', '%d', true)`, limit.Milliseconds())
+}
+
+// inTransaction runs some statements and commits them. It reports whether it got as far as the
+// commit, after which an error leaves open whether they took effect.
+func (d *database) inTransaction(ctx context.Context, statements func(tx executor) (commit bool, _ error)) (reachedCommit bool, _ error) {
+	begun, err := d.db.BeginTx(ctx, nil)
+	if err != nil {
+		return false, err
+	}
+	defer begun.Rollback() //nolint:errcheck // it fails after a commit
+	tx := executor{begun, d.options}
+	if err := tx.execAll(ctx, `SELECT `+d.limitIdleTime(usualIdleLimit)); err != nil {
+		return false, err
+	}
+	if commit, err := statements(tx); !commit || err != nil {
+		return false, err
+	}
+	return true, begun.Commit()
 }
 
 // executor runs statements on a pool or in a transaction.

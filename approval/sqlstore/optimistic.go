@@ -82,8 +82,7 @@ func (st *step) commitIfUnchanged(ctx context.Context, statement string, args ..
 	case lostRace(err):
 		return false, nil
 	case err != nil:
-		st.mayHaveCommitted = true
-		return false, err
+		return false, st.noteFailedCommit(err)
 	case written == 0:
 		return false, nil
 	}

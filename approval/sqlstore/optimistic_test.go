@@ -230,7 +230,7 @@ func TestAStepThatWaitedForSQLiteIsTimedAnew(t *testing.T) {
 	require.NoError(t, err)
 	_, err = tx.ExecContext(t.Context(), `UPDATE bylaw_schema SET version = version`)
 	require.NoError(t, err)
-	const wait = 200 * time.Millisecond
+	const wait = time.Second
 	freed := time.Now().Add(wait)
 	time.AfterFunc(wait, func() { _ = tx.Rollback() })
 	var appliedAt time.Time

@@ -146,7 +146,7 @@ func TestProcessesRaceToAnswerAndRedeem(t *testing.T) {
 // worker takes calls through their steps from a number on, and prints each step
 // that was acknowledged. It goes on through faults until it is killed.
 func worker(broker *approval.Broker, from int) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()
 	for number := from; ctx.Err() == nil; {
 		call := callNamed(strconv.Itoa(number))

@@ -17,6 +17,8 @@ const (
 	// retryPoolerFor is longer, since pgbouncer turns clients away for 15 seconds once it
 	// has failed to reach the server. It is still less than a broker waits.
 	retryPoolerFor = 20 * time.Second
+	// retryUnansweredFor is longer than a broker waits, since giving up may lose an approval.
+	retryUnansweredFor = 30 * time.Second
 
 	firstBackoff = 4 * time.Millisecond
 	maxBackoff   = 400 * time.Millisecond
@@ -24,10 +26,25 @@ const (
 
 // retry repeats a step while its error is transient, and returns its last error.
 func retry(ctx context.Context, transient func(error) bool, step func() error) error {
-	began := time.Now()
+	var previous error
+	var firstFailure time.Time
+	var patience time.Duration
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := step()
-		if err == nil || !transient(err) || time.Since(began) > patienceFor(err) {
+		switch {
+		case err == nil:
+			return nil
+		case previous != nil && ctx.Err() != nil:
+			// A try that is cut short does not say what kept the earlier ones from succeeding.
+			return errors.Join(previous, err)
+		case !transient(err):
+			return err
+		case previous == nil:
+			firstFailure = time.Now()
+		}
+		previous = err
+		patience = max(patience, patienceFor(err))
+		if time.Since(firstFailure) > patience {
 			return err
 		}
 		// The wait is random, so that statements that collided do not collide again.
@@ -40,10 +57,38 @@ func retry(ctx context.Context, transient func(error) bool, step func() error) e
 }
 
 func patienceFor(err error) time.Duration {
+	if _, isUnanswered := errors.AsType[unansweredWriteError](err); isUnanswered {
+		return retryUnansweredFor
+	}
 	if strings.HasPrefix(sqlState(err), connectionClass) {
 		return retryPoolerFor
 	}
 	return retryFor
+}
+
+// unansweredWriteError is the error of a request's write that may have gone through.
+type unansweredWriteError struct{ error }
+
+func (e unansweredWriteError) Unwrap() error { return e.error }
+
+// mayHaveTakenEffect reports whether a statement failed without the database saying that it
+// was undone.
+func mayHaveTakenEffect(err error) bool {
+	switch state := sqlState(err); state {
+	case adminShutdown, crashShutdown:
+		return true
+	case "":
+		return err != nil && !isLockedSQLite(err) && !isFailedDial(err)
+	default:
+		return strings.HasPrefix(state, connectionClass)
+	}
+}
+
+func isLockedSQLite(err error) bool { return strings.Contains(err.Error(), "database is locked") }
+
+func isFailedDial(err error) bool {
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	return isNetwork && network.Op == "dial"
 }
 
 // PostgreSQL's error codes.
@@ -84,8 +129,7 @@ func isTransient(err error) bool {
 		// pgx may say only this of a commit whose connection was cut. Its value cannot be named
 		// here without linking pgx.
 		isClosed := strings.HasSuffix(err.Error(), "conn closed")
-		isLockedSQLite := strings.Contains(err.Error(), "database is locked")
-		return isNetwork || isClosed || isLockedSQLite || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		return isNetwork || isClosed || isLockedSQLite(err) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	default:
 		return strings.HasPrefix(state, connectionClass)
 	}
@@ -95,8 +139,7 @@ func isTransient(err error) bool {
 // turns the client away: the address is more likely wrong.
 func isTransientAtOpen(err error) bool {
 	state := sqlState(err)
-	network, isNetwork := errors.AsType[*net.OpError](err)
-	if state == "" && isNetwork && network.Op == "dial" || strings.HasPrefix(state, connectionClass) {
+	if state == "" && isFailedDial(err) || strings.HasPrefix(state, connectionClass) {
 		return false
 	}
 	return isTransient(err)

@@ -94,20 +94,51 @@ func (s sessions) List(ctx context.Context, f session.Filter) (list []session.Su
 }
 
 // End implements [session.Store].
-func (s sessions) End(ctx context.Context, id session.ID) (bool, error) {
+func (s sessions) End(ctx context.Context, id session.ID) (known bool, _ error) {
 	if id.Session == "" {
 		return false, session.ErrNoSession
 	}
-	rows, err := s.delete(ctx, `DELETE FROM bylaw_session_records WHERE session_key = $1`, sessionKey(id))
-	return rows > 0, err
-}
-
-func (s sessions) delete(ctx context.Context, statement string, args ...any) (rows int64, _ error) {
-	err := s.db.do(ctx, func() (err error) {
-		rows, err = s.db.exec(ctx, statement, args...)
+	// inDoubt has the last_write of the rows that a try with an unanswered commit deleted.
+	var inDoubt map[string]bool
+	err := s.db.do(ctx, func() error {
+		var deleted map[string]bool
+		reachedCommit, err := s.db.inTransaction(ctx, func(tx executor) (commit bool, err error) {
+			deleted, err = deleteSession(ctx, tx, id)
+			// If none of those rows is left, the session has ended, and these are from its next use.
+			return inDoubt == nil || shareAWrite(inDoubt, deleted), err
+		})
+		if reachedCommit {
+			known = len(deleted) > 0
+		}
+		if reachedCommit && mayHaveTakenEffect(err) {
+			inDoubt = deleted
+		}
 		return err
 	})
-	return rows, err
+	return known && err == nil, err
+}
+
+// deleteSession returns the last_write of each row that it has deleted.
+func deleteSession(ctx context.Context, tx executor, id session.ID) (map[string]bool, error) {
+	const statement = `DELETE FROM bylaw_session_records WHERE session_key = $1 RETURNING last_write`
+	writes := map[string]bool{}
+	err := tx.each(ctx, statement, []any{sessionKey(id)}, func(rows *sql.Rows) error {
+		var write string
+		err := rows.Scan(&write)
+		writes[write] = true
+		return err
+	})
+	return writes, err
+}
+
+// shareAWrite leaves out the rows that were never written, since those are all alike.
+func shareAWrite(a, b map[string]bool) bool {
+	for write := range a {
+		if write != "" && b[write] {
+			return true
+		}
+	}
+	return false
 }
 
 // Purge implements [session.Store]. It deletes in batches, so that it never holds up a
@@ -145,7 +176,12 @@ const unusedBases = `DELETE FROM bylaw_session_records WHERE (session_key, recor
 
 func (s sessions) deleteInBatches(ctx context.Context, statement string, args ...any) error {
 	for {
-		if rows, err := s.delete(ctx, statement, args...); err != nil || rows == 0 {
+		var rows int64
+		err := s.db.do(ctx, func() (err error) {
+			rows, err = s.db.exec(ctx, statement, args...)
+			return err
+		})
+		if err != nil || rows == 0 {
 			return err
 		}
 	}

@@ -101,6 +101,9 @@ func (s *Store) write(ctx context.Context, statement string, r *approval.Request
 	err = s.db.do(ctx, func() error {
 		tries++
 		rows, err := s.db.exec(ctx, statement, args...)
+		if mayHaveTakenEffect(err) {
+			return unansweredWriteError{err}
+		}
 		written = rows == 1
 		if err == nil && !written && tries > 1 {
 			// An earlier try may have gone through, with only its reply lost.

@@ -25,6 +25,8 @@ type step struct {
 	tx executor
 	// mayHaveCommitted is set once a commit has had no reply.
 	mayHaveCommitted bool
+	// replacedWrites has the last_write of each existing row that such a commit would have changed.
+	replacedWrites map[rowKey]string
 	// approvalID and approvalWriteID name the write of an approval that a try has made.
 	approvalID, approvalWriteID string
 }
@@ -112,6 +114,9 @@ func (st *step) tryWithLocks(ctx context.Context) error {
 	if committed, err := st.hasCommitted(ctx); committed || err != nil {
 		return err
 	}
+	if st.update.AtMostOnce && st.mayBeOverwritten() {
+		return nil
+	}
 	now := st.update.Now()
 	if keep, err := st.apply(context.WithValue(ctx, stepKey{st.db}, st), now); !keep || err != nil {
 		return err
@@ -119,12 +124,36 @@ func (st *step) tryWithLocks(ctx context.Context) error {
 	if err := st.write(ctx, now); err != nil {
 		return err
 	}
-	st.mayHaveCommitted = true
 	if err := begun.Commit(); err != nil {
-		return err
+		return st.noteFailedCommit(err)
 	}
 	st.noteCommit()
 	return nil
+}
+
+// noteFailedCommit keeps what the next try needs to find out whether this one went through.
+func (st *step) noteFailedCommit(err error) error {
+	st.mayHaveCommitted = true
+	if !mayHaveTakenEffect(err) {
+		return err
+	}
+	st.replacedWrites = map[rowKey]string{}
+	for _, r := range st.rows {
+		if r.Changed && r.stored.exists() {
+			st.replacedWrites[r.key] = r.stored.lastWrite
+		}
+	}
+	if st.approvalID != "" {
+		return unansweredWriteError{err}
+	}
+	return err
+}
+
+// mayBeOverwritten reports whether an earlier try may have gone through, with no row left to
+// show it. One row that it would have changed, and that is still as it was, rules that out.
+func (st *step) mayBeOverwritten() bool {
+	isUnchanged := func(r row) bool { return r.stored.exists() && r.stored.lastWrite == st.replacedWrites[r.key] }
+	return st.replacedWrites != nil && !slices.ContainsFunc(st.rows, isUnchanged)
 }
 
 // hasCommitted reports whether an earlier try has gone through after all.
@@ -146,17 +175,23 @@ const rowsInStatement = 100
 // both databases, and for a row that is not there yet.
 func (st *step) lock(ctx context.Context) error {
 	now := st.update.Now().UnixMicro()
+	idleLimit := longIdleLimit
+	if st.update.Pure {
+		idleLimit = usualIdleLimit
+	}
 	for rows := range slices.Chunk(st.rows, rowsInStatement) {
 		var q query
 		q.text.WriteString(`INSERT INTO bylaw_session_records (session_key, record_key, tenant, session_name, name, part, used_at, last_write) VALUES `)
 		for i, r := range rows {
 			q.addRow(i, r.key.session, r.key.record, column(r.Tenant), column(r.Session), column(r.Name), column(r.Part), now, "")
 		}
-		q.text.WriteString(` ON CONFLICT (session_key, record_key) DO UPDATE SET used_at = excluded.used_at RETURNING session_key, record_key, last_write, value`)
+		q.text.WriteString(` ON CONFLICT (session_key, record_key) DO UPDATE SET used_at = excluded.used_at RETURNING session_key, record_key, last_write, value, `)
+		// Setting the limit here saves a round trip.
+		q.text.WriteString(st.db.limitIdleTime(idleLimit))
 		err := st.tx.each(ctx, q.text.String(), q.args, func(result *sql.Rows) error {
 			var key rowKey
 			var found storedRow
-			if err := result.Scan(&key.session, &key.record, &found.lastWrite, &found.value); err != nil {
+			if err := result.Scan(&key.session, &key.record, &found.lastWrite, &found.value, new(string)); err != nil {
 				return err
 			}
 			i, _ := slices.BinarySearchFunc(rows, key, func(r row, key rowKey) int { return r.key.compare(key) })

@@ -109,7 +109,7 @@ func TestAWriterThatFallsSilentHoldsUpOthersOnlyForAWhile(t *testing.T) {
 	outcome := make(chan error, 1)
 	var dropper replyDropper
 	dropper.silence.Store(new(func() {
-		ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 		defer cancel()
 		_, err := other.Activate(ctx, "globex", markedDraft("other"))
 		outcome <- err

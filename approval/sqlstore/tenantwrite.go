@@ -27,51 +27,32 @@ type tenantWrite struct {
 }
 
 func (w *tenantWrite) try(ctx context.Context) error {
-	begun, err := w.db.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer begun.Rollback() //nolint:errcheck // it fails after a commit
-	tx := executor{begun, w.db.options}
-	if err := limitIdleTime(ctx, tx); err != nil {
-		return err
-	}
+	reachedCommit, err := w.db.inTransaction(ctx, func(tx executor) (bool, error) { return w.write(ctx, tx) })
+	w.mayHaveCommitted = w.mayHaveCommitted || reachedCommit
+	return err
+}
+
+func (w *tenantWrite) write(ctx context.Context, tx executor) (commit bool, _ error) {
 	// This also waits for an earlier try that the server is still committing.
 	const lock = `INSERT INTO bylaw_tenants (tenant, version) VALUES ($1, 0)
 		ON CONFLICT (tenant) DO UPDATE SET version = bylaw_tenants.version RETURNING version`
 	var current int
 	if err := tx.scan(ctx, lock, []any{column(w.record.Tenant)}, &current); err != nil {
-		return err
+		return false, err
 	}
 	if w.mayHaveCommitted {
 		err := tx.scan(ctx, `SELECT number FROM bylaw_tenant_changes WHERE id = $1`, []any{w.record.ID}, &w.number)
 		if !errors.Is(err, sql.ErrNoRows) {
-			return err
+			return false, err
 		}
 	}
 	if current != w.base {
-		return &tenant.ConflictError{Tenant: w.record.Tenant, Base: w.base, Current: current}
+		return false, &tenant.ConflictError{Tenant: w.record.Tenant, Base: w.base, Current: current}
 	}
 	if err := w.writeRecord(ctx, tx); err != nil {
-		return err
+		return false, err
 	}
-	if err := w.appendChange(ctx, tx); err != nil {
-		return err
-	}
-	w.mayHaveCommitted = true
-	return begun.Commit()
-}
-
-// limitIdleTime has PostgreSQL end the transaction if its client falls silent. Otherwise a
-// replica that lost its network would hold the counter, and so all writes, for hours.
-func limitIdleTime(ctx context.Context, tx executor) error {
-	var isPostgreSQL bool
-	// SQLite has no type for truth, and gives "1".
-	err := tx.scan(ctx, `SELECT CAST(1 = 1 AS TEXT) = 'true'`, nil, &isPostgreSQL)
-	if err != nil || !isPostgreSQL {
-		return err
-	}
-	return tx.execAll(ctx, `SET LOCAL idle_in_transaction_session_timeout = '5s'`)
+	return true, w.appendChange(ctx, tx)
 }
 
 func (w *tenantWrite) writeRecord(ctx context.Context, tx executor) (err error) {

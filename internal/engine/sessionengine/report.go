@@ -64,7 +64,8 @@ func (c *openCall) open(r *Record, tool string) {
 // Done reports how a call ended that was let through under an id. If it succeeded, and no
 // other open call has shared the id, that sets its marks and may trust its result.
 func Done(ctx context.Context, store Updater, now func() time.Time, id ID, callID string, succeeded bool, result string) error {
-	u := &Update{Records: []Record{{Key: Key{id, openCallRecord, callID}}}, Now: now, Pure: true}
+	// Taken twice, the step would pass for the report of the next call under that id.
+	u := &Update{Records: []Record{{Key: Key{id, openCallRecord, callID}}}, Now: now, Pure: true, AtMostOnce: true}
 	var words *wordList
 	// Only the call's record says which others it needs. If it names any, the step is taken again with them.
 	var missing []string

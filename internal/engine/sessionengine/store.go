@@ -42,6 +42,9 @@ type Update struct {
 	// Pure says that Apply does nothing that a later call of it does not replace. A store may
 	// then call it on values that it has yet to confirm, and start over if they were wrong.
 	Pure bool
+	// AtMostOnce says that leaving the step out is safer than taking it twice. A store that
+	// cannot tell whether a try has gone through then does not start over.
+	AtMostOnce bool
 }
 
 // Updater is the part of a store that deciding needs.
