@@ -34,7 +34,7 @@ func retry(ctx context.Context, transient func(error) bool, step func() error) e
 		switch {
 		case err == nil:
 			return nil
-		case previous != nil && ctx.Err() != nil:
+		case !transient(err) && previous != nil && ctx.Err() != nil:
 			// A try that is cut short does not say what kept the earlier ones from succeeding.
 			return errors.Join(previous, err)
 		case !transient(err):
