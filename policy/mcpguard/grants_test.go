@@ -2,6 +2,7 @@ package mcpguard_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"testing"
 
@@ -20,7 +21,7 @@ func TestADialogOffersAGrantOnlyWhereTermsPermitIt(t *testing.T) {
 				require.NoError(w, err)
 				w.live = policy.NewLive(set)
 				// Guards that have no store share their memory, so each world has its own user.
-				w.options.Subject.User = w.Name()
+				w.options.Subject.User = rand.Text()
 				if !hasBroker {
 					w.options.Broker = nil
 				}
