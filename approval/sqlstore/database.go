@@ -63,6 +63,21 @@ func (d *database) do(ctx context.Context, statements func() error) error {
 	})
 }
 
+// deleteInBatches repeats a statement until it deletes nothing, and returns how many rows went.
+func (d *database) deleteInBatches(ctx context.Context, statement string, args ...any) (count int, _ error) {
+	for {
+		var rows int64
+		err := d.do(ctx, func() (err error) {
+			rows, err = d.exec(ctx, statement, args...)
+			return err
+		})
+		count += int(rows)
+		if err != nil || rows == 0 {
+			return count, err
+		}
+	}
+}
+
 const (
 	usualIdleLimit = 5 * time.Second
 	// longIdleLimit is for a step that may wait for another store, as long as a broker lets it.

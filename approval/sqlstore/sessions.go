@@ -161,10 +161,11 @@ func (s sessions) Purge(ctx context.Context, before time.Time) (count int, _ err
 	}
 	const expired = `DELETE FROM bylaw_session_records WHERE expires_at < $1 AND (session_key, record_key) IN (
 		SELECT session_key, record_key FROM bylaw_session_records WHERE session_name = ` + noSession + ` AND expires_at < $1 LIMIT 5000)`
-	if err := s.deleteInBatches(ctx, expired, before.UnixMicro()); err != nil {
+	if _, err := s.db.deleteInBatches(ctx, expired, before.UnixMicro()); err != nil {
 		return count, err
 	}
-	return count, s.deleteInBatches(ctx, unusedBases)
+	_, err := s.db.deleteInBatches(ctx, unusedBases)
+	return count, err
 }
 
 // unusedBases deletes bases that no edit needs. Its last_write spares one that is written meanwhile.
@@ -173,19 +174,6 @@ const unusedBases = `DELETE FROM bylaw_session_records WHERE (session_key, recor
 		SELECT 1 FROM bylaw_session_records AS own WHERE own.session_key = base.session_key
 		AND own.record_key = RTRIM(base.record_key, '` + editMark + `') AND own.last_write LIKE '%` + editMark + `')
 	LIMIT 5000)`
-
-func (s sessions) deleteInBatches(ctx context.Context, statement string, args ...any) error {
-	for {
-		var rows int64
-		err := s.db.do(ctx, func() (err error) {
-			rows, err = s.db.exec(ctx, statement, args...)
-			return err
-		})
-		if err != nil || rows == 0 {
-			return err
-		}
-	}
-}
 
 func (s sessions) idleSessions(ctx context.Context, before time.Time, after string) (keys []string, _ error) {
 	const query = `SELECT session_key FROM bylaw_session_records WHERE session_key > $2 AND session_name <> ` + noSession + `

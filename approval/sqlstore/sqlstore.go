@@ -277,15 +277,5 @@ func listQuery(f approval.Filter) *query {
 func (s *Store) Purge(ctx context.Context, before time.Time) (count int, _ error) {
 	const ended = `ends_at < $1 AND (grant_ends_at IS NULL OR grant_ends_at <= $1)`
 	const batch = `DELETE FROM bylaw_approvals WHERE ` + ended + ` AND id IN (SELECT id FROM bylaw_approvals WHERE ` + ended + ` LIMIT 5000)`
-	for {
-		var rows int64
-		err := s.db.do(ctx, func() (err error) {
-			rows, err = s.db.exec(ctx, batch, before.UnixMicro())
-			return err
-		})
-		count += int(rows)
-		if err != nil || rows == 0 {
-			return count, err
-		}
-	}
+	return s.db.deleteInBatches(ctx, batch, before.UnixMicro())
 }
