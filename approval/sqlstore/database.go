@@ -101,14 +101,20 @@ func (d *database) inTransaction(ctx context.Context, statements func(tx executo
 		return false, err
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails after a commit
-	tx := executor{begun, d.options}
-	if err := tx.execAll(ctx, `SELECT `+d.limitIdleTime(usualIdleLimit)); err != nil {
-		return false, err
-	}
-	if commit, err := statements(tx); !commit || err != nil {
+	if commit, err := statements(executor{begun, d.options}); !commit || err != nil {
 		return false, err
 	}
 	return true, begun.Commit()
+}
+
+// inLimitedTransaction is [database.inTransaction] with the usual limit on idle time.
+func (d *database) inLimitedTransaction(ctx context.Context, statements func(tx executor) (commit bool, _ error)) (reachedCommit bool, _ error) {
+	return d.inTransaction(ctx, func(tx executor) (bool, error) {
+		if err := tx.execAll(ctx, `SELECT `+d.limitIdleTime(usualIdleLimit)); err != nil {
+			return false, err
+		}
+		return statements(tx)
+	})
 }
 
 // executor runs statements on a pool or in a transaction.

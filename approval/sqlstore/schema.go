@@ -139,12 +139,11 @@ func (d *database) schemaVersion(ctx context.Context) (int, error) {
 
 // migrateFrom runs every migration after a version, or none if it fails.
 func (d *database) migrateFrom(ctx context.Context, version int) error {
-	begun, err := d.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer begun.Rollback() //nolint:errcheck // it fails after a commit
-	tx := executor{begun, d.options}
+	_, err := d.inTransaction(ctx, func(tx executor) (bool, error) { return true, runMigrations(ctx, tx, version) })
+	return err
+}
+
+func runMigrations(ctx context.Context, tx executor, version int) error {
 	if version == 0 {
 		if err := tx.execAll(ctx, `CREATE TABLE bylaw_schema (version INTEGER NOT NULL)`, `INSERT INTO bylaw_schema VALUES (0)`); err != nil {
 			return err
@@ -167,5 +166,5 @@ func (d *database) migrateFrom(ctx context.Context, version int) error {
 			return err
 		}
 	}
-	return begun.Commit()
+	return nil
 }

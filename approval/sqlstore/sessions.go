@@ -102,7 +102,7 @@ func (s sessions) End(ctx context.Context, id session.ID) (known bool, _ error) 
 	var inDoubt map[string]bool
 	err := s.db.do(ctx, func() error {
 		var deleted map[string]bool
-		reachedCommit, err := s.db.inTransaction(ctx, func(tx executor) (commit bool, err error) {
+		reachedCommit, err := s.db.inLimitedTransaction(ctx, func(tx executor) (commit bool, err error) {
 			deleted, err = deleteSession(ctx, tx, id)
 			// If none of those rows is left, the session has ended, and these are from its next use.
 			return inDoubt == nil || shareAWrite(inDoubt, deleted), err

@@ -102,33 +102,34 @@ func (st *step) noteCommit() {
 }
 
 func (st *step) tryWithLocks(ctx context.Context) error {
-	begun, err := st.db.db.BeginTx(ctx, nil)
+	reachedCommit, err := st.db.inTransaction(ctx, func(tx executor) (bool, error) { return st.takeIn(ctx, tx) })
+	if !reachedCommit {
+		return err
+	}
 	if err != nil {
-		return err
-	}
-	defer begun.Rollback() //nolint:errcheck // it fails after a commit
-	st.tx = executor{begun, st.db.options}
-	if err := st.lock(ctx); err != nil {
-		return err
-	}
-	if committed, err := st.hasCommitted(ctx); committed || err != nil {
-		return err
-	}
-	if st.update.AtMostOnce && st.mayBeOverwritten() {
-		return nil
-	}
-	now := st.update.Now()
-	if keep, err := st.apply(context.WithValue(ctx, stepKey{st.db}, st), now); !keep || err != nil {
-		return err
-	}
-	if err := st.write(ctx, now); err != nil {
-		return err
-	}
-	if err := begun.Commit(); err != nil {
 		return st.noteFailedCommit(err)
 	}
 	st.noteCommit()
 	return nil
+}
+
+// takeIn locks the rows, applies the step and writes its changes, unless it has been taken already.
+func (st *step) takeIn(ctx context.Context, tx executor) (commit bool, _ error) {
+	st.tx = tx
+	if err := st.lock(ctx); err != nil {
+		return false, err
+	}
+	if committed, err := st.hasCommitted(ctx); committed || err != nil {
+		return false, err
+	}
+	if st.update.AtMostOnce && st.mayBeOverwritten() {
+		return false, nil
+	}
+	now := st.update.Now()
+	if keep, err := st.apply(context.WithValue(ctx, stepKey{st.db}, st), now); !keep || err != nil {
+		return false, err
+	}
+	return true, st.write(ctx, now)
 }
 
 // noteFailedCommit keeps what the next try needs to find out whether this one went through.

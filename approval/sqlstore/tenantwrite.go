@@ -27,7 +27,7 @@ type tenantWrite struct {
 }
 
 func (w *tenantWrite) try(ctx context.Context) error {
-	reachedCommit, err := w.db.inTransaction(ctx, func(tx executor) (bool, error) { return w.write(ctx, tx) })
+	reachedCommit, err := w.db.inLimitedTransaction(ctx, func(tx executor) (bool, error) { return w.write(ctx, tx) })
 	w.mayHaveCommitted = w.mayHaveCommitted || reachedCommit
 	return err
 }
