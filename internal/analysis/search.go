@@ -147,6 +147,9 @@ func notDone(searches []*search) []*search {
 
 // step tries the search on one subject, if that can show anything, and returns the expansions to go on with.
 func (s *search) step(v *subjectView) expansion {
+	if v.hasUnlistedTenant() {
+		return noExpansion
+	}
 	wanted := withPolicy
 	switch {
 	case s.done || !s.budget.spend():

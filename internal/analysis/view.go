@@ -89,6 +89,12 @@ func (v *subjectView) writtenFor(number int) []*document {
 	return slices.DeleteFunc(v.documentsOf(version.set.For(subject)), func(d *document) bool { return d.scope.Tenant != nil })
 }
 
+// hasUnlistedTenant reports whether every version refuses the subject's tenant, and so any larger subject too.
+func (v *subjectView) hasUnlistedTenant() bool {
+	accepts := func(version *version) bool { return version.acceptsTenant(v.subject.Tenant) }
+	return v.subject.Tenant != "" && !slices.ContainsFunc(v.versions, accepts)
+}
+
 // FewAdmissions is how many ways to admit a subject are cheaper to visit one by one than
 // to settle by [subjectView.assumeAdmitted]. Tests lower it.
 var FewAdmissions = 32
